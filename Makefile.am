@@ -1,0 +1,28 @@
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(ZLIB_CFLAGS) $(OPENCL_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra $(OPENMP_CFLAGS)
+
+# Each folder's local.mk adds to these lists.
+bin_PROGRAMS =
+check_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES = libcore.la
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+TESTS =
+
+# Everything below the commands. They and the tests link it statically.
+libcore_la_SOURCES = src/clsvm.h
+libcore_la_LIBADD = $(ZLIB_LIBS) $(OPENCL_LIBS)
+
+include src/base/local.mk
+include src/data/local.mk
+include src/io/local.mk
+include src/backend/local.mk
+include src/backend/cpu/local.mk
+include src/backend/opencl/local.mk
+include src/solver/local.mk
+include src/learn/local.mk
+include src/compat/local.mk
+include src/cli/local.mk

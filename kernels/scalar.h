@@ -1,0 +1,50 @@
+/* The scalar mathematics of every back end. It compiles as C and as OpenCL C. The includer defines
+ * `real` as float or double, and real_exp() and real_tanh() on that type. */
+
+/* As clsvm_kernel. */
+#define KERNEL_LINEAR 0
+#define KERNEL_POLYNOMIAL 1
+#define KERNEL_RBF 2
+#define KERNEL_SIGMOID 3
+
+/* The inside of a working set is solved until its gap is this share of what it was on entry. */
+#define INNER_GAP_SHARE 0.1
+
+/* The squared distance between two rows, from their dot product and their squared lengths. */
+static inline real distance_from_dot(real dot, real norm_a, real norm_b)
+{
+    real distance = (norm_a + norm_b) - 2 * dot;
+    return distance < 0 ? 0 : distance;
+}
+
+static inline real whole_power(real base, int degree)
+{
+    real result = 1;
+    for (; degree > 0; degree /= 2, base *= base)
+        if (degree % 2)
+            result *= base;
+    return result;
+}
+
+/* `measure` is the squared distance for RBF, and the dot product for the others. */
+static inline real kernel_value(int type, real measure, real gamma, real coef0, int degree)
+{
+    switch (type) {
+    case KERNEL_POLYNOMIAL:
+        return whole_power(gamma * measure + coef0, degree);
+    case KERNEL_RBF:
+        return real_exp(-gamma * measure);
+    case KERNEL_SIGMOID:
+        return real_tanh(gamma * measure + coef0);
+    default:
+        return measure;
+    }
+}
+
+/* The objective's second derivative along a step that raises variable i and lowers variable j.
+ * Where rounding, equal rows or an indefinite kernel leave none, the step runs to a bound. */
+static inline real pair_curvature(real k_ii, real k_jj, real k_ij)
+{
+    real curvature = (k_ii + k_jj) - 2 * k_ij;
+    return curvature > 0 ? curvature : (real)1e-12;
+}

@@ -1,0 +1,96 @@
+/* What a back end supplies: a few coarse operations, each over a whole batch, because a call to a
+ * device is dear. Policy lives above them. The same call always gives the same bits, whatever the
+ * number of threads. tests/reference.c is the specification. */
+#ifndef CLSVM_BACKEND_BACKEND_H
+#define CLSVM_BACKEND_BACKEND_H
+
+#include "data/layout.h"
+
+/* Rows resident in a back end, which extends this struct. */
+struct matrix {
+    enum form form;
+    enum precision precision;
+    int32_t rows;
+    double largest_norm; /* as in struct packed */
+};
+
+/* out[w][r] = the sum over b of K(rows[r], basis[b]) weights[w][b], for each w below width. */
+struct product {
+    struct row_list rows, basis;
+    int32_t width;
+    const double *weights;
+    double *out;
+};
+
+/* The active variables of a quadratic program (see solver/solver.h), improved in place. */
+struct subproblem {
+    int32_t count;
+    int32_t groups;       /* 1, or 2 under one equality constraint for each sign */
+    const int32_t *row;   /* of the matrix; two variables may share one */
+    const uint8_t *group; /* 0 or 1; all 0 if there is one group */
+    const double *low, *high;
+    double *beta;
+    double *slope; /* kept equal to target - K beta */
+
+    /* Work ends when no group's gap exceeds the tolerance, or at one of the limits. */
+    double tolerance;
+    int32_t round_limit;
+    int64_t step_limit;
+
+    int64_t steps; /* out: two-variable steps taken */
+    int64_t moves; /* out: variables that moved, summed over the rounds */
+};
+
+struct backend;
+
+struct backend_operations {
+    /* Makes the listed rows of x resident. They are numbered from 0 in the order of the list. */
+    struct matrix *(*load)(struct backend *self, const struct layout *layout, const struct csr *x,
+                           struct row_list list, enum precision precision, clsvm_error *error);
+
+    /* Kernel rows: a FORM_TABLE matrix with the rows of all blocks, one block after another. It
+     * holds K(a, b) wherever a and b are in the same block. */
+    struct matrix *(*tabulate)(struct backend *self, const struct kernel *kernel,
+                               const struct matrix *matrix, const struct row_list *blocks,
+                               int32_t count, clsvm_error *error);
+
+    /* Kernel products, with K never stored whole. The two matrices share a layout and a precision.
+     * A table is both of them, and the kernel is then ignored. */
+    bool (*multiply)(struct backend *self, const struct kernel *kernel, const struct matrix *rows,
+                     const struct matrix *basis, const struct product *products, int32_t count,
+                     clsvm_error *error);
+
+    /* Rounds of: select a working set, tile its kernel values, solve it, update the slopes.
+     * Bounds are met exactly, and each group's sum of beta is kept to double rounding. It returns
+     * even if a value is not finite; the caller looks for that in the slopes. */
+    bool (*improve)(struct backend *self, const struct kernel *kernel, const struct matrix *matrix,
+                    struct subproblem *subproblems, int32_t count, clsvm_error *error);
+
+    /* About how long one kernel value takes in a large product, in units of one read from a table.
+     * It depends on nothing but its arguments and the device: not on threads, not on a clock. */
+    double (*entry_cost)(const struct backend *self, const struct kernel *kernel,
+                         const struct layout *layout, enum precision precision);
+
+    void (*release)(struct backend *self, struct matrix *matrix); /* accepts NULL */
+    void (*close)(struct backend *self);
+};
+
+struct backend {
+    const struct backend_operations *operations;
+    char name[128];
+    int threads;        /* host threads to use */
+    double dense_from;  /* the density from which FORM_DENSE is faster than FORM_SPARSE */
+    size_t table_bytes; /* memory for tables, all together */
+    int32_t set_size;   /* variables in a working set */
+
+    /* If set, the threads of an OpenMP team may call the operations at once, and each call then
+     * keeps to its own thread. Such a back end wants a program for each thread, not a batch. */
+    bool reentrant;
+
+    double build_seconds; /* spent so far on building kernels */
+};
+
+/* table_bytes of 0 asks for a share of the machine's memory. */
+struct backend *cpu_open(int threads, size_t table_bytes, clsvm_error *error);
+
+#endif

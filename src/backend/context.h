@@ -1,0 +1,57 @@
+/* The choice of a back end for each job, and the way back to the caller's callbacks. */
+#ifndef CLSVM_BACKEND_CONTEXT_H
+#define CLSVM_BACKEND_CONTEXT_H
+
+#include "backend/backend.h"
+
+/* The size of a job, from which `auto` chooses. */
+struct workload {
+    const struct csr *x;  /* rows typical of the job */
+    clsvm_kernel kernel;  /* the kernel's type */
+    double kernel_values; /* about how many it needs */
+};
+
+/* Says that a job on an input of about this many bytes of text is coming, so that a device which it
+ * will probably want can start while the input is being read. */
+void context_expect(clsvm_context *context, double input_bytes, bool training);
+
+/* The back end for a job, started. The context owns it. */
+struct backend *context_backend(clsvm_context *context, const struct workload *workload,
+                                clsvm_error *error);
+
+/* To be asked after an operation has failed with this error. True if the job should be tried again:
+ * under `auto` a note has then been given, and context_backend() returns the CPU from now on.
+ * Matrices of the failed back end must still be released. */
+bool context_fall_back(clsvm_context *context, const clsvm_error *error);
+
+/* How long jobs have waited for devices to start and kernels to be built. */
+double context_start_seconds(const clsvm_context *context);
+
+/* The settings, with the number of threads filled in. */
+const clsvm_settings *context_settings(const clsvm_context *context);
+
+__attribute__((format(printf, 2, 3))) void context_note(clsvm_context *context, const char *format,
+                                                        ...);
+__attribute__((format(printf, 2, 3))) void context_log(clsvm_context *context, const char *format,
+                                                       ...);
+void context_progress(clsvm_context *context, const clsvm_progress *progress);
+
+/* One OpenCL device. `number` is the N of opencl:N. */
+struct device_info {
+    int number;
+    char name[128], platform[128];
+    bool is_gpu;
+    size_t memory_bytes;
+    const char *unusable; /* why clsvm cannot use it, or NULL */
+};
+
+/* All OpenCL devices, the best first, to be given to free(). No device at all is no failure. */
+struct device_info *list_devices(int *count, clsvm_error *error);
+
+/* If the machine has a GPU that OpenCL does not show, why and how to mend it; otherwise NULL. */
+const char *hidden_gpu_advice(void);
+
+/* Makes `auto` and `gpu` take the GPU of this rank, modulo their number, instead of the best. */
+void context_prefer_gpu(clsvm_context *context, int rank);
+
+#endif

@@ -1,0 +1,1 @@
+libcore_la_SOURCES += src/backend/backend.h src/backend/context.h

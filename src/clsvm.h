@@ -1,0 +1,181 @@
+/* clsvm: support vector machines on any GPU through OpenCL, or on the CPU.
+ *
+ * The library never prints or exits. A function that can fail takes a clsvm_error last, and on
+ * failure fills it in and returns false or NULL. Data sets and models may be read by many threads
+ * at once; a context serves one thread at a time. Every *_free function accepts NULL. */
+#ifndef CLSVM_H
+#define CLSVM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Errors ---- */
+
+typedef enum clsvm_status {
+    CLSVM_OK,
+    CLSVM_ERROR_ARGUMENT, /* an option or array that makes no sense */
+    CLSVM_ERROR_INPUT,    /* malformed data, or data past a limit */
+    CLSVM_ERROR_SYSTEM,   /* a file could not be opened, read or written */
+    CLSVM_ERROR_MEMORY,   /* host memory ran out */
+    CLSVM_ERROR_DEVICE,   /* the OpenCL device is missing, too small, or failed */
+    CLSVM_ERROR_NUMERIC   /* the problem has no finite solution */
+} clsvm_status;
+
+typedef struct clsvm_error {
+    clsvm_status status;
+    char message[1024]; /* one line, without a newline */
+} clsvm_error;
+
+/* ---- Contexts: where the work runs ---- */
+
+typedef struct clsvm_progress {
+    const char *phase;
+    int64_t done, total;   /* quadratic programs, or rows when predicting */
+    double gap, tolerance; /* the largest KKT violation still open, and its goal */
+} clsvm_progress;
+
+/* All zeros gives the defaults. Callbacks are never called from two threads at once. */
+typedef struct clsvm_settings {
+    const char *device;  /* auto, cpu, gpu, opencl or opencl:N; NULL: $CLSVM_DEVICE, or else auto */
+    int threads;         /* 0: as many as the process may use */
+    size_t cache_bytes;  /* host memory for kernel values; 0: a share of the machine's */
+    size_t device_bytes; /* most device memory to take; 0: a share of the device's */
+    void (*note)(void *user, const char *line); /* warnings and remarks */
+    void (*log)(void *user, const char *text);  /* LIBSVM's training log, with its newlines */
+    void (*progress)(void *user, const clsvm_progress *progress);
+    void *user;
+} clsvm_settings;
+
+typedef struct clsvm_context clsvm_context;
+
+/* Cheap: a device starts when a job first needs it, and then serves later jobs too. */
+clsvm_context *clsvm_context_new(const clsvm_settings *settings, clsvm_error *error);
+void clsvm_context_free(clsvm_context *context);
+
+/* The name of the device that ran the latest job. */
+const char *clsvm_context_device(const clsvm_context *context);
+
+/* ---- Data sets ---- */
+
+typedef struct clsvm_data clsvm_data;
+
+/* Copies a sparse matrix. Row r holds entries start[r] up to start[r + 1], with ascending indices
+ * from 0 up, and finite values. labels may be NULL for rows that are only to be predicted. */
+clsvm_data *clsvm_data_from_csr(int32_t rows, const int64_t *start, const int32_t *index,
+                                const double *value, const double *labels, clsvm_error *error);
+
+/* Copies a row-major matrix. Its first column becomes feature 1, as in LIBSVM's files. */
+clsvm_data *clsvm_data_from_dense(int32_t rows, int32_t columns, const double *values,
+                                  const double *labels, clsvm_error *error);
+
+/* Reads a file in LIBSVM's format, plain or gzip. "-" is standard input. */
+clsvm_data *clsvm_data_load(clsvm_context *context, const char *path, clsvm_error *error);
+
+/* Copies a weight for each row, zero or more, by which that row's C is multiplied. */
+bool clsvm_data_set_weights(clsvm_data *data, const double *weights, clsvm_error *error);
+
+int32_t clsvm_data_rows(const clsvm_data *data);
+const double *clsvm_data_labels(const clsvm_data *data); /* NULL if it has none */
+void clsvm_data_free(clsvm_data *data);
+
+/* ---- Training ---- */
+
+/* Both are numbered as in LIBSVM. */
+typedef enum clsvm_type {
+    CLSVM_C_SVC,
+    CLSVM_NU_SVC,
+    CLSVM_ONE_CLASS,
+    CLSVM_EPSILON_SVR,
+    CLSVM_NU_SVR
+} clsvm_type;
+
+typedef enum clsvm_kernel {
+    CLSVM_LINEAR,
+    CLSVM_POLYNOMIAL,
+    CLSVM_RBF,
+    CLSVM_SIGMOID,
+    CLSVM_PRECOMPUTED
+} clsvm_kernel;
+
+typedef struct clsvm_class_weight {
+    int32_t label;
+    double weight;
+} clsvm_class_weight;
+
+/* The comments name svm-train's flags. */
+typedef struct clsvm_options {
+    clsvm_type type;                         /* -s */
+    clsvm_kernel kernel;                     /* -t */
+    int degree;                              /* -d */
+    double gamma;                            /* -g; 0: one over the largest feature index */
+    double coef0;                            /* -r */
+    double cost;                             /* -c */
+    double nu;                               /* -n */
+    double tube;                             /* -p */
+    double tolerance;                        /* -e */
+    bool shrinking;                          /* -h */
+    bool probability;                        /* -b */
+    const clsvm_class_weight *class_weights; /* -w */
+    size_t class_weight_count;
+    bool balanced;          /* --balanced */
+    uint32_t seed;          /* --seed; 1 gives LIBSVM's folds on glibc */
+    double max_seconds;     /* --max-time; 0: no limit */
+    int64_t max_iterations; /* --max-iter, for each quadratic program; 0: the default cap */
+} clsvm_options;
+
+/* LIBSVM's defaults. */
+clsvm_options clsvm_default_options(void);
+
+/* Checks all that can be checked without the data. */
+bool clsvm_check_options(const clsvm_options *options, clsvm_error *error);
+
+typedef struct clsvm_model clsvm_model;
+
+/* The model owns its support vectors, so it may outlive the data. */
+clsvm_model *clsvm_train(clsvm_context *context, const clsvm_data *data,
+                         const clsvm_options *options, clsvm_error *error);
+
+/* Stores in predictions, for each row, the answer of a model trained on the other folds. */
+bool clsvm_cross_validate(clsvm_context *context, const clsvm_data *data,
+                          const clsvm_options *options, int32_t folds, double *predictions,
+                          clsvm_error *error);
+
+/* ---- Models ---- */
+
+/* Reads LIBSVM's model format, plain or gzip. */
+clsvm_model *clsvm_model_load(clsvm_context *context, const char *path, clsvm_error *error);
+
+/* Replaces the file only once the new one is whole. A name that ends in .gz is written as gzip. */
+bool clsvm_model_save(clsvm_context *context, const clsvm_model *model, const char *path,
+                      clsvm_error *error);
+
+clsvm_type clsvm_model_type(const clsvm_model *model);
+int32_t clsvm_model_classes(const clsvm_model *model);       /* 2 unless it is a classifier */
+const int32_t *clsvm_model_labels(const clsvm_model *model); /* NULL unless it is a classifier */
+int64_t clsvm_model_pairs(const clsvm_model *model);         /* decision values for each row */
+int32_t clsvm_model_vectors(const clsvm_model *model);
+bool clsvm_model_has_probabilities(const clsvm_model *model);
+void clsvm_model_free(clsvm_model *model);
+
+/* ---- Prediction ---- */
+
+/* The caller's arrays, row after row. */
+typedef struct clsvm_predictions {
+    double *labels;        /* a class or a value for each row */
+    double *decisions;     /* NULL, or one for each pair of classes: (0,1), (0,2) ... (1,2) ... */
+    double *probabilities; /* NULL, or one for each class; the label is then the likeliest class */
+} clsvm_predictions;
+
+bool clsvm_predict(clsvm_context *context, const clsvm_model *model, const clsvm_data *data,
+                   const clsvm_predictions *out, clsvm_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,46 @@
+#include "data/csr.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Fewer entries than this are copied sooner than threads wake. */
+enum {
+    PARALLEL_ENTRIES = 1 << 18
+};
+
+bool csr_copy_rows(struct csr *out, const struct csr *x, struct row_list list, int threads,
+                   clsvm_error *error)
+{
+    *out = (struct csr){.rows = list.count, .start = NEW(int64_t, (size_t)list.count + 1, error)};
+    if (!out->start)
+        return false;
+    for (int32_t r = 0; r < list.count; r++) {
+        int32_t row = row_at(list, r);
+        out->start[r + 1] = out->start[r] + x->start[row + 1] - x->start[row];
+    }
+    int64_t entries = out->start[list.count];
+    if (!RESIZE(out->index, entries, error) || !RESIZE(out->value, entries, error)) {
+        csr_free(out);
+        return false;
+    }
+#pragma omp parallel for num_threads(threads) if (entries > PARALLEL_ENTRIES)
+    for (int32_t r = 0; r < list.count; r++) {
+        int64_t from = x->start[row_at(list, r)], to = out->start[r];
+        size_t length = (size_t)(out->start[r + 1] - to);
+        if (length) {
+            memcpy(out->index + to, x->index + from, length * sizeof *x->index);
+            memcpy(out->value + to, x->value + from, length * sizeof *x->value);
+        }
+    }
+    return true;
+}
+
+void csr_free(struct csr *x)
+{
+    free(x->start);
+    free(x->index);
+    free(x->value);
+    *x = (struct csr){0};
+}

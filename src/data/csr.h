@@ -1,0 +1,38 @@
+/* Sparse rows, as they stand in a file. */
+#ifndef CLSVM_DATA_CSR_H
+#define CLSVM_DATA_CSR_H
+
+#include "clsvm.h"
+
+/* Row r holds entries start[r] up to start[r + 1]. Indices are the file's own, ascending, from 0.
+ * Values are finite, and may be zero. The three arrays come from malloc(). */
+struct csr {
+    int32_t rows;
+    int64_t *start;
+    int32_t *index;
+    double *value;
+};
+
+/* Some rows of a matrix, in any order, repeats allowed. NULL rows stands for 0 to count - 1. */
+struct row_list {
+    const int32_t *rows;
+    int32_t count;
+};
+
+static inline int32_t row_at(struct row_list list, int32_t position)
+{
+    return list.rows ? list.rows[position] : position;
+}
+
+static inline struct row_list all_rows(const struct csr *x)
+{
+    return (struct row_list){NULL, x->rows};
+}
+
+/* Makes `out` a copy of some rows of x. */
+bool csr_copy_rows(struct csr *out, const struct csr *x, struct row_list list, int threads,
+                   clsvm_error *error);
+
+void csr_free(struct csr *x);
+
+#endif

@@ -1,0 +1,76 @@
+/* From a file's rows to the arrays that a back end computes on. */
+#ifndef CLSVM_DATA_LAYOUT_H
+#define CLSVM_DATA_LAYOUT_H
+
+#include "base/memory.h"
+#include "data/csr.h"
+#include "data/kernel.h"
+
+enum form {
+    FORM_DENSE,  /* row-major features */
+    FORM_SPARSE, /* CSR features */
+    FORM_TABLE,  /* kernel values themselves */
+    FORM_COUNT
+};
+
+/* Dense rows are padded with zeros to a multiple of this many columns. */
+enum {
+    DENSE_ALIGNMENT = 8
+};
+
+/* The columns of a matrix. Rows that are to be multiplied together share one layout. */
+struct layout {
+    enum form form;
+    int32_t columns;     /* features in use, renumbered from 0 in their own order */
+    double row_entries;  /* the mean number of entries in a row */
+    double overlap;      /* the mean number of columns that two rows share */
+    double largest_norm; /* the largest squared length of a row, once centred */
+
+    /* Private to layout.c. */
+    int32_t *slots, *indices, *centred;
+    uint32_t slot_mask;
+    int32_t centred_count;
+    double *centre;
+    struct pool pool;
+};
+
+/* Plans for the rows of x. They are laid out dense if at least the share dense_from of their
+ * entries is present. For RBF, each column is centred on its median, which keeps sparse columns
+ * sparse. A precomputed kernel gives FORM_TABLE; its rows must have been checked. */
+bool layout_plan(struct layout *layout, const struct csr *x, clsvm_kernel kernel, double dense_from,
+                 int threads, clsvm_error *error);
+void layout_free(struct layout *layout);
+
+/* Rows in host memory, with reals of the given precision.
+ *   FORM_DENSE:  row r starts at values[r * stride].
+ *   FORM_SPARSE: row r holds entries start[r] up to start[r + 1], by ascending column.
+ *   FORM_TABLE:  K(a, b) is values[start[b] + a].
+ * Features that the layout lacks count only in `outside`, and through it in `norms`. */
+struct packed {
+    enum form form;
+    enum precision precision;
+    int32_t rows, columns, stride;
+    void *values;
+    int64_t *start;
+    int32_t *index;
+    double *norms;   /* the squared length of each row as stored, plus outside; not in a table */
+    double *outside; /* the sum of squares of the features that the layout lacks */
+    double largest_norm; /* of norms, or of a table's magnitudes */
+    struct pool pool;
+};
+
+bool pack_rows(struct packed *out, const struct layout *layout, const struct csr *x,
+               struct row_list list, enum precision precision, int threads, clsvm_error *error);
+void packed_free(struct packed *packed);
+
+/* A generous estimate of the rounding error in one kernel value, between rows whose squared lengths
+ * are at most largest_norm; infinite if the precision lacks the range. Errors of different values
+ * are close to independent, so that of a weighted sum is this times the 2-norm of the weights. */
+double kernel_noise(const struct kernel *kernel, const struct layout *layout, double largest_norm,
+                    enum precision precision);
+
+/* The cheapest precision, of the two in double, whose noise is negligible. */
+enum precision exact_precision(const struct kernel *kernel, const struct layout *layout,
+                               double largest_norm);
+
+#endif

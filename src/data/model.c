@@ -1,0 +1,51 @@
+#include "data/model.h"
+
+#include <stdlib.h>
+
+clsvm_type clsvm_model_type(const clsvm_model *model)
+{
+    return model->type;
+}
+
+int32_t clsvm_model_classes(const clsvm_model *model)
+{
+    return model->classes;
+}
+
+const int32_t *clsvm_model_labels(const clsvm_model *model)
+{
+    return model->labels;
+}
+
+int64_t clsvm_model_pairs(const clsvm_model *model)
+{
+    return (int64_t)model->classes * (model->classes - 1) / 2;
+}
+
+int32_t clsvm_model_vectors(const clsvm_model *model)
+{
+    return model->vectors.rows;
+}
+
+bool clsvm_model_has_probabilities(const clsvm_model *model)
+{
+    if (is_classifier(model->type))
+        return model->prob_a && model->prob_b;
+    return is_regression(model->type) ? model->prob_a != NULL : model->density_marks != NULL;
+}
+
+void clsvm_model_free(clsvm_model *model)
+{
+    if (!model)
+        return;
+    free(model->labels);
+    free(model->class_vectors);
+    csr_free(&model->vectors);
+    free(model->coefficients);
+    free(model->rho);
+    free(model->prob_a);
+    free(model->prob_b);
+    free(model->density_marks);
+    free(model->training_rows);
+    free(model);
+}

@@ -1,0 +1,37 @@
+/* A trained model, field for field as LIBSVM's model file holds it. */
+#ifndef CLSVM_DATA_MODEL_H
+#define CLSVM_DATA_MODEL_H
+
+#include "data/csr.h"
+#include "data/kernel.h"
+
+enum {
+    DENSITY_MARKS = 10
+};
+
+/* The arrays come from malloc(). Those that the file would leave out are NULL. */
+struct clsvm_model {
+    clsvm_type type;
+    struct kernel kernel;
+    int32_t classes;         /* 2 unless it is a classifier */
+    int32_t *labels;         /* [classes] */
+    int32_t *class_vectors;  /* [classes]: how many of the vectors belong to each class */
+    struct csr vectors;      /* grouped by class; for a precomputed kernel only 0:serial */
+    double *coefficients;    /* [classes - 1][vectors.rows] */
+    double *rho;             /* [pairs] */
+    double *prob_a, *prob_b; /* [pairs]; for regression, prob_a holds sigma */
+    double *density_marks;   /* [DENSITY_MARKS], one-class only */
+    int32_t *training_rows;  /* [vectors.rows], from 0; NULL in a model that was loaded */
+};
+
+static inline bool is_classifier(clsvm_type type)
+{
+    return type == CLSVM_C_SVC || type == CLSVM_NU_SVC;
+}
+
+static inline bool is_regression(clsvm_type type)
+{
+    return type == CLSVM_EPSILON_SVR || type == CLSVM_NU_SVR;
+}
+
+#endif
