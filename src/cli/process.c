@@ -1,0 +1,79 @@
+#include "cli/process.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LONGEST_MESSAGE = 2048,
+    ESCAPE_LENGTH = sizeof "\\x00" - 1
+};
+
+/* Defined only in a build with the leak sanitizer, whose own exit handler _Exit() would skip. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+__attribute__((weak)) void __lsan_do_leak_check(void);
+
+const char *command_name(void)
+{
+    return program_invocation_short_name;
+}
+
+__attribute__((format(printf, 2, 0))) static void print_line(const char *prefix, const char *format,
+                                                             va_list arguments)
+{
+    char raw[LONGEST_MESSAGE], line[LONGEST_MESSAGE * ESCAPE_LENGTH], *end = line;
+    vsnprintf(raw, sizeof raw, format, arguments);
+    for (const unsigned char *byte = (unsigned char *)raw; *byte; byte++) {
+        if (iscntrl(*byte))
+            end += snprintf(end, ESCAPE_LENGTH + 1, "\\x%02x", *byte);
+        else
+            *end++ = (char)*byte;
+    }
+    fflush(stdout); /* keeps the two streams in order when they go to one place */
+    fprintf(stderr, "%s%.*s\n", prefix, (int)(end - line), line);
+}
+
+void note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("", format, arguments);
+    va_end(arguments);
+}
+
+void note_from_library(void *user, const char *line)
+{
+    (void)user;
+    note("%s", line);
+}
+
+void die(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("ERROR: ", format, arguments);
+    va_end(arguments);
+    _Exit(EXIT_FAILURE);
+}
+
+void die_of_usage(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("ERROR: ", format, arguments);
+    va_end(arguments);
+    note("Try '%s --help'.", command_name());
+    _Exit(EXIT_FAILURE);
+}
+
+void finish(void)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        die("can't write to standard output: %s", strerror(errno));
+    if (__lsan_do_leak_check)
+        __lsan_do_leak_check();
+    _Exit(EXIT_SUCCESS);
+}

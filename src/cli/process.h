@@ -1,0 +1,33 @@
+/* What every command does as a process: its messages on standard error, and how it ends. */
+#ifndef CLSVM_CLI_PROCESS_H
+#define CLSVM_CLI_PROCESS_H
+
+#include "clsvm.h"
+
+/* The name under which the command was started. */
+const char *command_name(void);
+
+/* One line on standard error, with control bytes escaped. */
+__attribute__((format(printf, 1, 2))) void note(const char *format, ...);
+
+/* The same, as the `note` callback of clsvm_settings. */
+void note_from_library(void *user, const char *line);
+
+/* Prints "ERROR: " and the message, and exits with status 1. */
+__attribute__((format(printf, 1, 2))) _Noreturn void die(const char *format, ...);
+
+/* The same for a mistake on the command line; it also points to --help. */
+__attribute__((format(printf, 1, 2))) _Noreturn void die_of_usage(const char *format, ...);
+
+/* Dies with the error's message unless ok: `require(work(..., &error), &error)`. */
+static inline void require(bool ok, const clsvm_error *error)
+{
+    if (!ok)
+        die("%s", error->message);
+}
+
+/* Exits with status 0, or dies if standard output could not be written. Nothing is freed and no
+ * exit handler runs: the system takes memory and devices back faster than we could return them. */
+_Noreturn void finish(void);
+
+#endif
