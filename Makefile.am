@@ -4,12 +4,13 @@ AM_CFLAGS = -std=c11 -Wall -Wextra $(OPENMP_CFLAGS)
 
 # Each folder's local.mk adds to these lists.
 bin_PROGRAMS =
+check_LTLIBRARIES =
 check_PROGRAMS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES = libcore.la
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE datasets
 TESTS =
 
 # Everything below the commands. They and the tests link it statically.
@@ -26,3 +27,4 @@ include src/solver/local.mk
 include src/learn/local.mk
 include src/compat/local.mk
 include src/cli/local.mk
+include tests/local.mk
