@@ -140,7 +140,8 @@ typedef struct clsvm_model clsvm_model;
 clsvm_model *clsvm_train(clsvm_context *context, const clsvm_data *data,
                          const clsvm_options *options, clsvm_error *error);
 
-/* Stores in predictions, for each row, the answer of a model trained on the other folds. */
+/* Stores in predictions, for each row, the answer of a model trained on the other folds. More folds
+ * than rows means one for each row, with a note. */
 bool clsvm_cross_validate(clsvm_context *context, const clsvm_data *data,
                           const clsvm_options *options, int32_t folds, double *predictions,
                           clsvm_error *error);
@@ -160,11 +161,14 @@ const int32_t *clsvm_model_labels(const clsvm_model *model); /* NULL unless it i
 int64_t clsvm_model_pairs(const clsvm_model *model);         /* decision values for each row */
 int32_t clsvm_model_vectors(const clsvm_model *model);
 bool clsvm_model_has_probabilities(const clsvm_model *model);
+double clsvm_model_sigma(const clsvm_model *model); /* of a regression's Laplace errors, or 0 */
 void clsvm_model_free(clsvm_model *model);
 
 /* ---- Prediction ---- */
 
-/* The caller's arrays, row after row. */
+/* The caller's arrays, row after row. A one-class model has the probabilities of 1 and -1, and
+ * keeps its label. A regression model has none. Asking for a classifier's labels alone is fastest.
+ */
 typedef struct clsvm_predictions {
     double *labels;        /* a class or a value for each row */
     double *decisions;     /* NULL, or one for each pair of classes: (0,1), (0,2) ... (1,2) ... */
@@ -173,6 +177,19 @@ typedef struct clsvm_predictions {
 
 bool clsvm_predict(clsvm_context *context, const clsvm_model *model, const clsvm_data *data,
                    const clsvm_predictions *out, clsvm_error *error);
+
+/* Keeps a model's vectors ready on the device, for rows that come a few at a time. It counts as a
+ * use of its context, which must outlive it, as must the model. */
+typedef struct clsvm_predictor clsvm_predictor;
+
+/* expected_rows is a guess at the rows of all calls together, for the choice of device, or 0. */
+clsvm_predictor *clsvm_predictor_new(clsvm_context *context, const clsvm_model *model,
+                                     int64_t expected_rows, clsvm_error *error);
+
+/* As clsvm_predict(). Progress and errors count rows from the first call. */
+bool clsvm_predictor_run(clsvm_predictor *predictor, const clsvm_data *data,
+                         const clsvm_predictions *out, clsvm_error *error);
+void clsvm_predictor_free(clsvm_predictor *predictor);
 
 #ifdef __cplusplus
 }

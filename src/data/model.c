@@ -34,6 +34,11 @@ bool clsvm_model_has_probabilities(const clsvm_model *model)
     return is_regression(model->type) ? model->prob_a != NULL : model->density_marks != NULL;
 }
 
+double clsvm_model_sigma(const clsvm_model *model)
+{
+    return is_regression(model->type) && model->prob_a ? model->prob_a[0] : 0;
+}
+
 void clsvm_model_free(clsvm_model *model)
 {
     if (!model)

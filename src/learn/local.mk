@@ -1,0 +1,1 @@
+libcore_la_SOURCES += src/learn/grid.h src/learn/metrics.h
