@@ -82,6 +82,7 @@ struct backend {
     double dense_from;  /* the density from which FORM_DENSE is faster than FORM_SPARSE */
     size_t table_bytes; /* memory for tables, all together */
     int32_t set_size;   /* variables in a working set */
+    double step_cost;   /* of one two-variable step, in the units of entry_cost() */
 
     /* If set, the threads of an OpenMP team may call the operations at once, and each call then
      * keeps to its own thread. Such a back end wants a program for each thread, not a batch. */

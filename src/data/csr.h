@@ -13,6 +13,11 @@ struct csr {
     double *value;
 };
 
+/* A pass over fewer entries than this ends sooner than threads wake. */
+enum {
+    PARALLEL_ENTRIES = 1 << 17
+};
+
 /* Some rows of a matrix, in any order, repeats allowed. NULL rows stands for 0 to count - 1. */
 struct row_list {
     const int32_t *rows;

@@ -2,8 +2,9 @@
 #ifndef CLSVM_DATA_LAYOUT_H
 #define CLSVM_DATA_LAYOUT_H
 
+#include "base/arith.h"
 #include "base/memory.h"
-#include "data/csr.h"
+#include "data/columns.h"
 #include "data/kernel.h"
 
 enum form {
@@ -26,11 +27,10 @@ struct layout {
     double overlap;      /* the mean number of columns that two rows share */
     double largest_norm; /* the largest squared length of a row, once centred */
 
-    /* Private to layout.c. */
-    int32_t *slots, *indices, *centred;
-    uint32_t slot_mask;
+    struct column_map map;
+    double *centre;   /* [columns]; all zeros unless the kernel is RBF */
+    int32_t *centred; /* the columns whose centre is not zero, ascending */
     int32_t centred_count;
-    double *centre;
     struct pool pool;
 };
 
@@ -62,6 +62,19 @@ struct packed {
 bool pack_rows(struct packed *out, const struct layout *layout, const struct csr *x,
                struct row_list list, enum precision precision, int threads, clsvm_error *error);
 void packed_free(struct packed *packed);
+
+static inline int32_t dense_stride(const struct layout *layout)
+{
+    return MAX(ROUND_UP(layout->columns, DENSE_ALIGNMENT), DENSE_ALIGNMENT);
+}
+
+/* Packs the rows of the list from position `first` on, as many as out->rows, into the caller's own
+ * values, norms and outside. For FORM_DENSE. */
+void pack_dense_part(struct packed *out, const struct layout *layout, const struct csr *x,
+                     struct row_list list, int32_t first, int threads);
+
+/* A bound on the magnitude of any kernel value between rows of at most this squared length. */
+double kernel_magnitude(const struct kernel *kernel, double largest_norm);
 
 /* A generous estimate of the rounding error in one kernel value, between rows whose squared lengths
  * are at most largest_norm; infinite if the precision lacks the range. Errors of different values

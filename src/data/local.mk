@@ -1,6 +1,7 @@
 libcore_la_SOURCES += \
+	src/data/columns.c src/data/columns.h \
 	src/data/csr.c src/data/csr.h \
 	src/data/dataset.c src/data/dataset.h \
 	src/data/kernel.h \
-	src/data/layout.h \
+	src/data/layout.c src/data/layout.h src/data/noise.c src/data/pack.c \
 	src/data/model.c src/data/model.h

@@ -1,0 +1,73 @@
+#include "data/columns.h"
+
+#include "base/arith.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int32_t *take_vacant(struct pool *pool, size_t size)
+{
+    int32_t *array = TAKE(pool, int32_t, size);
+    return array ? memset(array, NO_COLUMN, size * sizeof *array) : NULL;
+}
+
+static void number_directly(struct column_map *map, const struct csr *x, int threads)
+{
+    int64_t entries = x->start[x->rows];
+    int32_t *columns = map->columns;
+    /* Threads write only what is not yet marked, so that the table stays in every cache. */
+#pragma omp parallel for num_threads(threads) if (entries > PARALLEL_ENTRIES)
+    for (int64_t e = 0; e < entries; e++)
+        if (__atomic_load_n(&columns[x->index[e]], __ATOMIC_RELAXED) == NO_COLUMN)
+            __atomic_store_n(&columns[x->index[e]], 0, __ATOMIC_RELAXED);
+    for (size_t index = 0; index < map->size; index++)
+        if (columns[index] != NO_COLUMN)
+            columns[index] = map->count++;
+}
+
+static int compare_indices(const void *a, const void *b)
+{
+    int32_t left = *(const int32_t *)a, right = *(const int32_t *)b;
+    return (left > right) - (left < right);
+}
+
+static bool number_by_hash(struct column_map *map, const struct csr *x, clsvm_error *error)
+{
+    int64_t entries = x->start[x->rows];
+    int32_t *used = NEW(int32_t, entries, error);
+    if (!used)
+        return false;
+    for (int64_t e = 0; e < entries; e++) {
+        size_t slot = column_slot(map, x->index[e]);
+        if (map->indices[slot] == NO_COLUMN)
+            map->indices[slot] = used[map->count++] = x->index[e];
+    }
+    qsort(used, (size_t)map->count, sizeof *used, compare_indices);
+    for (int32_t column = 0; column < map->count; column++)
+        map->columns[column_slot(map, used[column])] = column;
+    free(used);
+    return true;
+}
+
+bool column_map_build(struct column_map *map, const struct csr *x, int threads, struct pool *pool,
+                      clsvm_error *error)
+{
+    size_t span = 0;
+    for (int32_t r = 0; r < x->rows; r++)
+        if (x->start[r + 1] > x->start[r])
+            span = MAX(span, (size_t)x->index[x->start[r + 1] - 1] + 1);
+    size_t hash_size = 1024;
+    while (hash_size < 2 * (size_t)x->start[x->rows])
+        hash_size *= 2;
+
+    bool hashed = span > 2 * hash_size; /* whichever takes less memory */
+    *map = (struct column_map){.size = hashed ? hash_size : span};
+    map->columns = take_vacant(pool, map->size);
+    map->indices = hashed ? take_vacant(pool, map->size) : NULL;
+    if (!pool_ok(pool, error))
+        return false;
+    if (hashed)
+        return number_by_hash(map, x, error);
+    number_directly(map, x, threads);
+    return true;
+}

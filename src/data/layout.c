@@ -1,0 +1,136 @@
+/* Plans a layout: which columns there are, their centres, and dense or sparse. */
+#include "data/layout.h"
+
+#include <math.h>
+
+/* Centres and overlap come from this many evenly spaced rows. Their median is within a sixth of a
+ * standard deviation of the true one, which is all that centring needs. */
+enum {
+    SAMPLE_ROWS = 63
+};
+
+static int32_t sample_row(const struct csr *x, int32_t samples, int32_t sample)
+{
+    return (int32_t)((int64_t)sample * x->rows / samples);
+}
+
+/* Counts the sample's entries in each column. Returns the mean overlap of two of its rows. */
+static double count_sample(const struct layout *layout, const struct csr *x, int32_t samples,
+                           int32_t *counts)
+{
+    double shared = 0;
+    for (int32_t s = 0; s < samples; s++) {
+        int32_t row = sample_row(x, samples, s);
+        for (int64_t e = x->start[row]; e < x->start[row + 1]; e++)
+            shared += counts[column_of(&layout->map, x->index[e])]++;
+    }
+    return samples > 1 ? 2 * shared / (samples * (samples - 1)) : layout->row_entries;
+}
+
+/* Adds a value to a sorted array that holds `count`. */
+static void insert_sorted(double *values, int32_t count, double value)
+{
+    for (; count > 0 && values[count - 1] > value; count--)
+        values[count] = values[count - 1];
+    values[count] = value;
+}
+
+/* The median of `total` values: the sorted ones given, and zeros for the rest. */
+static double median_with_zeros(const double *sorted, int32_t count, int32_t total)
+{
+    int32_t middle = total / 2, zeros = total - count;
+    if (middle < count && sorted[middle] < 0)
+        return sorted[middle];
+    return middle >= zeros && sorted[middle - zeros] > 0 ? sorted[middle - zeros] : 0;
+}
+
+/* A median, unlike a mean, ignores outliers, and whole numbers stay whole once it is taken off.
+ * It can differ from zero only in columns that are mostly filled. */
+static bool find_centres(struct layout *layout, const struct csr *x, int32_t samples,
+                         int32_t *counts, struct pool *scratch, clsvm_error *error)
+{
+    int32_t *candidate_of = counts, candidates = 0;
+    for (int32_t column = 0; column < layout->columns; column++)
+        candidate_of[column] = 2 * counts[column] >= samples ? candidates++ : NO_COLUMN;
+    double *values = TAKE(scratch, double, (size_t)candidates *SAMPLE_ROWS);
+    int32_t *filled = TAKE_ZEROED(scratch, int32_t, candidates);
+    layout->centred = TAKE(&layout->pool, int32_t, candidates);
+    if (!pool_ok(scratch, error) || !pool_ok(&layout->pool, error))
+        return false;
+
+    for (int32_t s = 0; s < samples; s++) {
+        int32_t row = sample_row(x, samples, s);
+        for (int64_t e = x->start[row]; e < x->start[row + 1]; e++) {
+            int32_t c = candidate_of[column_of(&layout->map, x->index[e])];
+            if (c != NO_COLUMN)
+                insert_sorted(values + (size_t)c * SAMPLE_ROWS, filled[c]++, x->value[e]);
+        }
+    }
+    for (int32_t column = 0; column < layout->columns; column++) {
+        int32_t c = candidate_of[column];
+        if (c != NO_COLUMN)
+            layout->centre[column] =
+                median_with_zeros(values + (size_t)c * SAMPLE_ROWS, filled[c], samples);
+        if (layout->centre[column] != 0)
+            layout->centred[layout->centred_count++] = column;
+    }
+    return true;
+}
+
+/* For a table it is the largest magnitude. */
+static double largest_norm_of(const struct layout *layout, const struct csr *x, int threads)
+{
+    double centre_norm = 0, largest = 0;
+    for (int32_t c = 0; c < layout->centred_count; c++)
+        centre_norm += layout->centre[layout->centred[c]] * layout->centre[layout->centred[c]];
+#pragma omp parallel for reduction(max                                                             \
+                                   : largest)                                                      \
+    num_threads(threads) if (x->start[x->rows] > PARALLEL_ENTRIES)
+    for (int32_t r = 0; r < x->rows; r++) {
+        double present = 0, covered = 0;
+        for (int64_t e = x->start[r]; e < x->start[r + 1]; e++) {
+            double centre = layout->centre[column_of(&layout->map, x->index[e])];
+            double square = (x->value[e] - centre) * (x->value[e] - centre);
+            if (layout->form != FORM_TABLE)
+                present += square;
+            else if (x->index[e] > 0)
+                present = MAX(present, fabs(x->value[e]));
+            covered += centre * centre;
+        }
+        /* Both sums add in column order, so a row with every centred column leaves exactly 0. */
+        double norm = present + (centre_norm - covered);
+        largest = MAX(largest, isnan(norm) ? INFINITY : norm);
+    }
+    return largest;
+}
+
+bool layout_plan(struct layout *layout, const struct csr *x, clsvm_kernel kernel, double dense_from,
+                 int threads, clsvm_error *error)
+{
+    *layout = (struct layout){.row_entries = (double)x->start[x->rows] / MAX(x->rows, 1)};
+    struct pool scratch = {0};
+    bool ok = column_map_build(&layout->map, x, threads, &layout->pool, error);
+    layout->columns = layout->map.count;
+    layout->centre = TAKE_ZEROED(&layout->pool, double, layout->columns);
+    int32_t *counts = TAKE_ZEROED(&scratch, int32_t, layout->columns);
+    ok = ok && pool_ok(&layout->pool, error) && pool_ok(&scratch, error);
+    if (ok) {
+        int32_t samples = MIN(x->rows, SAMPLE_ROWS);
+        bool dense = layout->row_entries >= dense_from * layout->columns;
+        layout->form = kernel == CLSVM_PRECOMPUTED ? FORM_TABLE : dense ? FORM_DENSE : FORM_SPARSE;
+        layout->overlap = count_sample(layout, x, samples, counts);
+        ok = kernel != CLSVM_RBF || find_centres(layout, x, samples, counts, &scratch, error);
+    }
+    pool_free(&scratch);
+    if (ok)
+        layout->largest_norm = largest_norm_of(layout, x, threads);
+    else
+        layout_free(layout);
+    return ok;
+}
+
+void layout_free(struct layout *layout)
+{
+    pool_free(&layout->pool);
+    *layout = (struct layout){0};
+}
