@@ -56,33 +56,33 @@ int choice_value(const struct argument *argument, const char *const *names)
     refuse_value(argument, argument->values[0], list);
 }
 
-void parse_flag(const struct argument *argument, void *target)
+void store_flag(const struct argument *argument, void *target)
 {
     (void)argument;
     *(bool *)target = true;
 }
 
-void parse_switch(const struct argument *argument, void *target)
+void store_switch(const struct argument *argument, void *target)
 {
     *(bool *)target = choice_value(argument, (const char *[]){"0", "1", NULL});
 }
 
-void parse_text(const struct argument *argument, void *target)
+void store_text(const struct argument *argument, void *target)
 {
     *(const char **)target = argument->values[0];
 }
 
-void parse_integer(const struct argument *argument, void *target)
+void store_integer(const struct argument *argument, void *target)
 {
     *(int *)target = (int)whole_value(argument, argument->values[0], INT_MIN, INT_MAX);
 }
 
-void parse_count(const struct argument *argument, void *target)
+void store_count(const struct argument *argument, void *target)
 {
     *(int *)target = (int)whole_value(argument, argument->values[0], 1, INT_MAX);
 }
 
-void parse_real(const struct argument *argument, void *target)
+void store_real(const struct argument *argument, void *target)
 {
     double *values = target;
     for (int i = 0; i < MOST_VALUES && argument->values[i]; i++) {
@@ -92,14 +92,14 @@ void parse_real(const struct argument *argument, void *target)
     }
 }
 
-void parse_real_or_inf(const struct argument *argument, void *target)
+void store_real_or_inf(const struct argument *argument, void *target)
 {
     *(double *)target = real_value(argument, argument->values[0]);
 }
 
-void parse_positive(const struct argument *argument, void *target)
+void store_positive(const struct argument *argument, void *target)
 {
-    parse_real(argument, target);
+    store_real(argument, target);
     if (*(double *)target <= 0)
         refuse_value(argument, argument->values[0], "a number above 0");
 }
@@ -116,7 +116,7 @@ static double unit_bytes(const char *unit)
     return ldexp(1, 10 * (int)(letter - letters + 1));
 }
 
-void parse_size(const struct argument *argument, void *target)
+void store_size(const struct argument *argument, void *target)
 {
     char *unit;
     double number = strtod(argument->values[0], &unit);
@@ -126,7 +126,7 @@ void parse_size(const struct argument *argument, void *target)
     *(size_t *)target = (size_t)bytes;
 }
 
-void parse_and_disregard(const struct argument *argument, void *target)
+void store_nothing(const struct argument *argument, void *target)
 {
     (void)argument;
     (void)target;

@@ -50,16 +50,16 @@ void parse_command_line(const struct command *command, int argc, char **argv,
                         const char *files[MOST_FILES]);
 
 /* The comments give the type of the target. */
-option_parser parse_flag;          /* bool: true, for an option without a value */
-option_parser parse_switch;        /* bool: 0 or 1 */
-option_parser parse_text;          /* const char * */
-option_parser parse_integer;       /* int */
-option_parser parse_count;         /* int, at least 1 */
-option_parser parse_real;          /* double, finite; an array of them if there are two values */
-option_parser parse_real_or_inf;   /* double */
-option_parser parse_positive;      /* double, finite and above 0 */
-option_parser parse_size;          /* size_t: bytes, with an optional K, M, G or T */
-option_parser parse_and_disregard; /* none */
+option_parser store_flag;        /* bool: true, for an option without a value */
+option_parser store_switch;      /* bool: 0 or 1 */
+option_parser store_text;        /* const char * */
+option_parser store_integer;     /* int */
+option_parser store_count;       /* int, at least 1 */
+option_parser store_real;        /* double, finite; an array of them if there are two values */
+option_parser store_real_or_inf; /* double */
+option_parser store_positive;    /* double, finite and above 0 */
+option_parser store_size;        /* size_t: bytes, with an optional K, M, G or T */
+option_parser store_nothing;     /* none */
 
 /* For a command's own parsers. Each ends the command if the text is not what it should be. */
 double real_value(const struct argument *argument, const char *text); /* may be infinite */

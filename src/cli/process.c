@@ -56,7 +56,7 @@ void die(const char *format, ...)
     va_start(arguments, format);
     print_line("ERROR: ", format, arguments);
     va_end(arguments);
-    _Exit(EXIT_FAILURE);
+    quick_exit(EXIT_FAILURE);
 }
 
 void die_of_usage(const char *format, ...)
@@ -66,7 +66,7 @@ void die_of_usage(const char *format, ...)
     print_line("ERROR: ", format, arguments);
     va_end(arguments);
     note("Try '%s --help'.", command_name());
-    _Exit(EXIT_FAILURE);
+    quick_exit(EXIT_FAILURE);
 }
 
 void finish(void)

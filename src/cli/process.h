@@ -13,7 +13,7 @@ __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 /* The same, as the `note` callback of clsvm_settings. */
 void note_from_library(void *user, const char *line);
 
-/* Prints "ERROR: " and the message, and exits with status 1. */
+/* Prints "ERROR: " and the message, and exits with status 1 through quick_exit(). */
 __attribute__((format(printf, 1, 2))) _Noreturn void die(const char *format, ...);
 
 /* The same for a mistake on the command line; it also points to --help. */

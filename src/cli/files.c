@@ -1,0 +1,98 @@
+#include "cli/files.h"
+
+#include "base/arith.h"
+#include "cli/process.h"
+
+#include <assert.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_OPEN = 8 /* more inputs, and more outputs, than any command has */
+};
+
+static const char *inputs[MOST_OPEN];
+static int input_count;
+static struct output *_Atomic outputs[MOST_OPEN]; /* a signal handler reads them */
+static int output_count;
+static bool stdout_is_taken;
+
+static void remove_temporary_files(void)
+{
+    for (int i = 0; i < MOST_OPEN && outputs[i]; i++) {
+        const char *path = output_temporary_path(outputs[i]);
+        if (path)
+            unlink(path);
+    }
+}
+
+static void end_by_signal(int number)
+{
+    remove_temporary_files();
+    signal(number, SIG_DFL);
+    raise(number); /* delivered as this handler returns */
+}
+
+static void clean_up_at_any_end(void)
+{
+    static const int endings[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXCPU};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (signal(endings[i], end_by_signal) == SIG_IGN)
+            signal(endings[i], SIG_IGN); /* as nohup or the shell asked */
+    at_quick_exit(remove_temporary_files);
+}
+
+void declare_input(const char *path)
+{
+    if (!path)
+        return;
+    for (int i = 0; i < input_count; i++)
+        if (strcmp(path, "-") == 0 && strcmp(inputs[i], "-") == 0)
+            die("only one input can be '-', which is standard input");
+    assert(input_count < MOST_OPEN);
+    inputs[input_count++] = path;
+}
+
+void check_output(const char *path)
+{
+    clsvm_error error;
+    signal(SIGXFSZ, SIG_IGN); /* so that a size limit is an error like a full disk */
+    for (int i = 0; i < input_count; i++)
+        require(check_not_input(path, inputs[i], &error), &error);
+}
+
+struct output *open_output(const char *path, const char *role)
+{
+    if (!path)
+        return NULL;
+    check_output(path);
+    if (output_count == 0)
+        clean_up_at_any_end();
+
+    clsvm_error error;
+    struct output *output = output_open(path, role, &error);
+    require(output, &error);
+    assert(output_count < MOST_OPEN);
+    outputs[output_count++] = output;
+    for (int i = 0; i < output_count - 1; i++)
+        require(check_distinct_outputs(outputs[i], output, &error), &error);
+    if (output_is_stdout(output)) {
+        if (stdout_is_taken)
+            die("only one output can go to standard output");
+        stdout_is_taken = true;
+    }
+    return output;
+}
+
+void commit_output(struct output *output)
+{
+    clsvm_error error;
+    require(!output || output_commit(output, &error), &error);
+}
+
+FILE *report_stream(void)
+{
+    return stdout_is_taken ? stderr : stdout;
+}

@@ -1,0 +1,25 @@
+/* The files of a command: no output may be an input or another output, and however the command
+ * ends, no temporary file stays behind. Each function ends the command if it fails. */
+#ifndef CLSVM_CLI_FILES_H
+#define CLSVM_CLI_FILES_H
+
+#include "io/output.h"
+
+#include <stdio.h>
+
+/* Call it for every input before any output is opened. Accepts NULL. */
+void declare_input(const char *path);
+
+/* Refuses a path whose writing would damage a declared input. */
+void check_output(const char *path);
+
+/* As output_open(), but NULL for a NULL path. The output lasts until the command ends. */
+struct output *open_output(const char *path, const char *role);
+
+/* Accepts NULL. */
+void commit_output(struct output *output);
+
+/* For logs and scores: standard output, or standard error if an output has taken that. */
+FILE *report_stream(void);
+
+#endif
