@@ -16,7 +16,9 @@ include tests/learn/local.mk
 include tests/solver/local.mk
 
 check_LTLIBRARIES += tests/libsupport.la
-tests_libsupport_la_SOURCES = tests/support/support.c tests/support/support.h
+tests_libsupport_la_SOURCES = \
+	tests/reference.c tests/reference.h \
+	tests/support/support.c tests/support/support.h
 tests_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_FOLDER='"$(abs_srcdir)"'
 
 check_PROGRAMS += $(c_tests)
