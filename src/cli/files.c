@@ -4,7 +4,10 @@
 #include "cli/process.h"
 
 #include <assert.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -92,7 +95,19 @@ void commit_output(struct output *output)
     require(!output || output_commit(output, &error), &error);
 }
 
-FILE *report_stream(void)
+const char *name_after(const char *input, const char *suffix)
 {
-    return stdout_is_taken ? stderr : stdout;
+    static char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s%s", strcmp(input, "-") == 0 ? "stdin" : basename(input),
+             suffix);
+    return name;
+}
+
+void report(const char *format, ...)
+{
+    clear_status();
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stdout_is_taken ? stderr : stdout, format, arguments);
+    va_end(arguments);
 }

@@ -5,8 +5,6 @@
 
 #include "io/output.h"
 
-#include <stdio.h>
-
 /* Call it for every input before any output is opened. Accepts NULL. */
 void declare_input(const char *path);
 
@@ -19,7 +17,11 @@ struct output *open_output(const char *path, const char *role);
 /* Accepts NULL. */
 void commit_output(struct output *output);
 
-/* For logs and scores: standard output, or standard error if an output has taken that. */
-FILE *report_stream(void);
+/* The default name of an output: the input's base name and a suffix, in the current folder. The
+ * string lasts until the next call. */
+const char *name_after(const char *input, const char *suffix);
+
+/* Prints logs and scores: to standard output, or to standard error if an output has taken that. */
+__attribute__((format(printf, 1, 2))) void report(const char *format, ...);
 
 #endif

@@ -2,6 +2,9 @@
 noinst_LTLIBRARIES += libcli.la
 libcli_la_SOURCES = \
 	src/cli/files.c src/cli/files.h \
+	src/cli/hint.c src/cli/hint.h \
 	src/cli/options.c src/cli/options.h \
-	src/cli/process.c src/cli/process.h
+	src/cli/process.c src/cli/process.h \
+	src/cli/session.c src/cli/session.h \
+	src/cli/training.c src/cli/training.h
 COMMAND_LIBS = libcli.la libcore.la

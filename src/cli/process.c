@@ -1,11 +1,15 @@
 #include "cli/process.h"
 
+#include "base/arith.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 enum {
     LONGEST_MESSAGE = 2048,
@@ -21,6 +25,33 @@ const char *command_name(void)
     return program_invocation_short_name;
 }
 
+/* The width of the status line on the screen. A thread that starts a device may give a note. */
+static _Atomic int status_width;
+
+void show_status(const char *format, ...)
+{
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    if (foreground != -1 && foreground != getpgrp())
+        return; /* a job in the background would write over the shell's prompt */
+    char line[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    int width = vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    struct winsize window;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0)
+        width = MIN(width, window.ws_col - 1); /* a line that wraps cannot be taken back */
+    status_width = MAX(width, status_width);
+    fprintf(stderr, "\r%-*.*s", status_width, width, line);
+}
+
+void clear_status(void)
+{
+    if (status_width)
+        fprintf(stderr, "\r%*s\r", status_width, "");
+    status_width = 0;
+}
+
 __attribute__((format(printf, 2, 0))) static void print_line(const char *prefix, const char *format,
                                                              va_list arguments)
 {
@@ -32,6 +63,7 @@ __attribute__((format(printf, 2, 0))) static void print_line(const char *prefix,
         else
             *end++ = (char)*byte;
     }
+    clear_status();
     fflush(stdout); /* keeps the two streams in order when they go to one place */
     fprintf(stderr, "%s%.*s\n", prefix, (int)(end - line), line);
 }
@@ -71,6 +103,7 @@ void die_of_usage(const char *format, ...)
 
 void finish(void)
 {
+    clear_status();
     if (fflush(stdout) != 0 || ferror(stdout))
         die("can't write to standard output: %s", strerror(errno));
     if (__lsan_do_leak_check)

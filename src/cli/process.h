@@ -13,6 +13,11 @@ __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 /* The same, as the `note` callback of clsvm_settings. */
 void note_from_library(void *user, const char *line);
 
+/* A passing line on standard error, which must be a terminal. It gives way to the next such line,
+ * to a note and to the command's end; before other output, clear it. */
+__attribute__((format(printf, 1, 2))) void show_status(const char *format, ...);
+void clear_status(void);
+
 /* Prints "ERROR: " and the message, and exits with status 1 through quick_exit(). */
 __attribute__((format(printf, 1, 2))) _Noreturn void die(const char *format, ...);
 

@@ -1,0 +1,131 @@
+#include "cli/session.h"
+
+#include "base/arith.h"
+#include "base/clock.h"
+#include "cli/files.h"
+#include "cli/process.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A job that is over in a moment shows no progress line, and nobody reads faster than this. */
+static const double PROGRESS_DELAY = 0.5, PROGRESS_INTERVAL = 0.1;
+
+static const double MEBIBYTE = 1 << 20;
+
+/* ---- Options ---- */
+
+static void print_devices(const struct argument *argument, void *target)
+{
+    (void)argument;
+    (void)target;
+    clsvm_error error;
+    int count;
+    struct device_info *devices = list_devices(&count, &error);
+    require(devices, &error);
+    printf("%-10s the processor, without OpenCL\n", "cpu");
+    for (int i = 0; i < count; i++) {
+        const struct device_info *device = &devices[i];
+        printf("opencl:%-3d %s (%s, %.0f MiB, %s)%s%s\n", device->number, device->name,
+               device->is_gpu ? "GPU" : "not a GPU", (double)device->memory_bytes / MEBIBYTE,
+               device->platform, device->unusable ? ": unusable: " : "",
+               device->unusable ? device->unusable : "");
+    }
+    free(devices);
+    const char *advice = hidden_gpu_advice();
+    if (advice)
+        note("%s", advice);
+    finish();
+}
+
+static void store_cache_size(const struct argument *argument, void *target)
+{
+    double bytes = real_value(argument, argument->values[0]) * MEBIBYTE;
+    if (bytes <= 0)
+        die("cache_size <= 0");
+    *(size_t *)target = (size_t)CLAMP(bytes, 1, (double)(SIZE_MAX / 4));
+}
+
+#define IN_SESSION(field) offsetof(struct session, field)
+
+const struct option_spec SESSION_OPTIONS[] = {
+    {"--device", "DEVICE", store_text, IN_SESSION(settings.device),
+     "auto, cpu, gpu, opencl or opencl:N\n(default: $CLSVM_DEVICE, or else auto)"},
+    {"--list-devices", NULL, print_devices, 0, "list the devices and their numbers N"},
+    {"--device-memory", "SIZE", store_size, IN_SESSION(settings.device_bytes),
+     "most device memory to take, such as 2G"},
+    {"--threads", "N", store_count, IN_SESSION(settings.threads),
+     "CPU threads (default: all that may be used)"},
+    {"--timing", NULL, store_flag, IN_SESSION(timing), "show the time that each stage took"},
+    {"-q", NULL, store_flag, IN_SESSION(quiet), "quiet: no log and no progress line"},
+    {0},
+};
+
+const struct option_spec CACHE_OPTIONS[] = {
+    {"-m", "CACHESIZE", store_cache_size, IN_SESSION(settings.cache_bytes),
+     "host memory for kernel values, in MB\n(default: a share of what is available)"},
+    {0},
+};
+
+/* ---- The library's callbacks ---- */
+
+static void print_log(void *user, const char *text)
+{
+    (void)user;
+    report("%s", text);
+}
+
+static void print_progress(void *user, const clsvm_progress *progress)
+{
+    struct session *session = user;
+    double now = clock_seconds();
+    if (now < session->began + PROGRESS_DELAY || now < session->progress_shown + PROGRESS_INTERVAL)
+        return;
+    session->progress_shown = now;
+
+    char total[32] = "", gap[64] = "";
+    if (progress->total > 0 && progress->total >= progress->done)
+        snprintf(total, sizeof total, " of %" PRId64, progress->total);
+    if (progress->tolerance > 0 && progress->gap > 0 && isfinite(progress->gap))
+        snprintf(gap, sizeof gap, ", gap %.3g (goal %g)", progress->gap, progress->tolerance);
+    int seconds = (int)(now - session->began);
+    show_status("%s: %" PRId64 "%s done%s, %d:%02d", progress->phase, progress->done, total, gap,
+                seconds / 60, seconds % 60);
+}
+
+/* ---- Stages ---- */
+
+void session_start(struct session *session)
+{
+    session->began = session->stage_began = clock_seconds();
+    clsvm_settings *settings = &session->settings;
+    settings->user = session;
+    settings->note = note_from_library;
+    settings->log = session->quiet ? NULL : print_log;
+    settings->progress = !session->quiet && isatty(STDERR_FILENO) ? print_progress : NULL;
+    clsvm_error error;
+    session->context = clsvm_context_new(settings, &error);
+    require(session->context, &error);
+}
+
+void session_end_stage(struct session *session, enum stage stage)
+{
+    double now = clock_seconds();
+    session->seconds[stage] += now - session->stage_began;
+    session->stage_began = now;
+}
+
+void session_finish(struct session *session, const char *work)
+{
+    if (session->timing) {
+        double start = context_start_seconds(session->context);
+        note("timing: read=%.4f start=%.4f %s=%.4f write=%.4f total=%.4f device=%s",
+             session->seconds[STAGE_READ], start, work,
+             MAX(session->seconds[STAGE_WORK] - start, 0), session->seconds[STAGE_WRITE],
+             clock_seconds() - session->began, clsvm_context_device(session->context));
+    }
+    finish();
+}
