@@ -5,11 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Fewer entries than this are copied sooner than threads wake. */
-enum {
-    PARALLEL_ENTRIES = 1 << 18
-};
-
 bool csr_copy_rows(struct csr *out, const struct csr *x, struct row_list list, int threads,
                    clsvm_error *error)
 {
