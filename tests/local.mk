@@ -8,6 +8,7 @@ shell_tests =
 TEST_LIBS = tests/libsupport.la libcore.la $(CHECK_LIBS)
 
 include tests/backend/local.mk
+include tests/bench/local.mk
 include tests/cli/local.mk
 include tests/cpu/local.mk
 include tests/faults/local.mk
@@ -20,6 +21,9 @@ tests_libsupport_la_SOURCES = \
 	tests/reference.c tests/reference.h \
 	tests/support/support.c tests/support/support.h
 tests_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_FOLDER='"$(abs_srcdir)"'
+
+# The quick few that CI runs again in a build of the release.
+release_tests = tests/bench/scripts.sh
 
 check_PROGRAMS += $(c_tests)
 TESTS += $(c_tests) $(shell_tests)
