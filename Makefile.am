@@ -10,7 +10,7 @@ lib_LTLIBRARIES =
 noinst_LTLIBRARIES = libcore.la
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE datasets
+EXTRA_DIST = LICENSE CHANGELOG.md bench datasets docs pyproject.toml scripts
 TESTS =
 
 # Everything below the commands. They and the tests link it statically.
@@ -28,3 +28,6 @@ include src/learn/local.mk
 include src/compat/local.mk
 include src/cli/local.mk
 include tests/local.mk
+
+dist-hook:
+	rm -rf $(distdir)/bench/__pycache__
