@@ -1,8 +1,10 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     CACHE_LINE = 64,
@@ -47,6 +49,16 @@ bool resize(void *address, size_t count, size_t size, clsvm_error *error)
         return fail_memory(bytes, error);
     memcpy(address, &memory, sizeof memory);
     return true;
+}
+
+void prefer_huge_pages(void *array)
+{
+    size_t bytes = malloc_usable_size(array);
+    if (bytes < 2 * (size_t)HUGE_PAGE)
+        return;
+    /* Advice on only a part of a mapping would split it, and realloc() would then have to copy. */
+    size_t before = (uintptr_t)array % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)array - before, before + bytes, MADV_HUGEPAGE);
 }
 
 void *pool_take(struct pool *pool, size_t count, size_t size)

@@ -12,6 +12,9 @@ void *allocate(size_t count, size_t size, clsvm_error *error);
 bool resize(void *address, size_t count, size_t size, clsvm_error *error);
 #define RESIZE(array, count, error) resize(&(array), (size_t)(count), sizeof *(array), error)
 
+/* Makes a large array from malloc() cheaper to fill for the first time. It may still be resized. */
+void prefer_huge_pages(void *array);
+
 /* Arrays that are freed together. Start from {0}, take several, and then ask pool_ok() once. */
 struct pool {
     struct pool_block *blocks;

@@ -10,6 +10,21 @@ struct kernel {
     double gamma, coef0;
 };
 
+static inline bool uses_degree(clsvm_kernel type)
+{
+    return type == CLSVM_POLYNOMIAL;
+}
+
+static inline bool uses_gamma(clsvm_kernel type)
+{
+    return type != CLSVM_LINEAR && type != CLSVM_PRECOMPUTED;
+}
+
+static inline bool uses_coef0(clsvm_kernel type)
+{
+    return type == CLSVM_POLYNOMIAL || type == CLSVM_SIGMOID;
+}
+
 /* From the fastest to the safest. */
 enum precision {
     PRECISION_FLOAT,

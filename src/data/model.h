@@ -6,7 +6,8 @@
 #include "data/kernel.h"
 
 enum {
-    DENSITY_MARKS = 10
+    DENSITY_MARKS = 10,
+    MAX_CLASSES = 16384 /* their pairs' rho alone take a gigabyte */
 };
 
 /* The arrays come from malloc(). Those that the file would leave out are NULL. */

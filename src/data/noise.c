@@ -31,9 +31,8 @@ double kernel_noise(const struct kernel *kernel, const struct layout *layout, do
                     enum precision precision)
 {
     double magnitude = kernel_magnitude(kernel, largest_norm), gamma = fabs(kernel->gamma);
-    bool uses_gamma = kernel->type != CLSVM_LINEAR && kernel->type != CLSVM_PRECOMPUTED;
     if (precision == PRECISION_FLOAT && !(suits_float(magnitude) && suits_float(largest_norm) &&
-                                          (!uses_gamma || suits_float(gamma))))
+                                          (!uses_gamma(kernel->type) || suits_float(gamma))))
         return INFINITY;
     double unit = (precision == PRECISION_FLOAT ? FLT_EPSILON : DBL_EPSILON) / 2;
 

@@ -5,6 +5,21 @@
 
 #include "data/dataset.h"
 
+#include <math.h>
+
+/* Rows held in memory at once. A stream may have any number. */
+enum {
+    MOST_ROWS = 100000000
+};
+
+/* A label that was left out. It is a NaN like the label "nan", but has the sign bit set. */
+#define NO_LABEL (-(double)NAN)
+
+static inline bool is_left_out(double label)
+{
+    return isnan(label) && signbit(label);
+}
+
 /* What the rows must be like. All zeros asks for a finite label on every row. */
 struct row_rules {
     bool class_labels;    /* labels are integers that fit int32_t */

@@ -6,6 +6,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+static inline bool is_digit(char c)
+{
+    return (unsigned)(c - '0') < 10;
+}
+
 /* Reads the number that starts at `text`, as strtod() would but without skipping white space, and
  * returns its end, or NULL if there is none. "nan", "inf" and overflow give values that are not
  * finite. The text must end in a NUL or a line end. */

@@ -2,11 +2,10 @@
 #ifndef CLSVM_IO_TEXT_H
 #define CLSVM_IO_TEXT_H
 
+#include "clsvm.h"
 #include "io/number.h"
 
-#include <stddef.h>
-
-/* Start from {0}. If memory runs out, additions are dropped, and `refused` tells of it. */
+/* Start from {0}. If memory runs out, additions are dropped, and text_ok() tells of it. */
 struct text {
     char *bytes; /* without a NUL */
     size_t length, capacity;
@@ -23,6 +22,8 @@ void text_add_string(struct text *text, const char *string);
 void text_add_integer(struct text *text, int64_t value, char after);
 void text_add_real(struct text *text, double value, int digits, char after);
 void text_add_exact(struct text *text, double value, char after);
+
+bool text_ok(const struct text *text, clsvm_error *error);
 
 void text_free(struct text *text);
 

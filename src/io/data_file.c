@@ -1,0 +1,190 @@
+#include "io/data_file.h"
+
+#include "backend/context.h"
+#include "base/arith.h"
+#include "data/model.h"
+#include "io/reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct data_reader {
+    clsvm_context *context;
+    struct reader reader;
+};
+
+struct row_rules training_rules(const clsvm_options *options)
+{
+    return (struct row_rules){.class_labels = is_classifier(options->type),
+                              .optional_labels = options->type == CLSVM_ONE_CLASS,
+                              .training = true,
+                              .precomputed = options->kernel == CLSVM_PRECOMPUTED};
+}
+
+struct row_rules prediction_rules(const clsvm_model *model)
+{
+    struct row_rules rules = {.class_labels = is_classifier(model->type),
+                              .optional_labels = true,
+                              .precomputed = model->kernel.type == CLSVM_PRECOMPUTED};
+    const struct csr *vectors = &model->vectors;
+    for (int32_t r = 0; rules.precomputed && r < vectors->rows; r++)
+        rules.columns = MAX(rules.columns, (int32_t)vectors->value[vectors->start[r]]);
+    return rules;
+}
+
+struct data_reader *data_reader_open(clsvm_context *context, const char *path,
+                                     struct row_rules rules, clsvm_error *error)
+{
+    struct data_reader *reader = NEW(struct data_reader, 1, error);
+    if (!reader)
+        return NULL;
+    reader->context = context;
+    struct input *input = input_open(path, "input file", error);
+    if (input && reader_start(&reader->reader, input, (struct row_format){.rules = rules},
+                              context_settings(context)->threads, error))
+        return reader;
+    data_reader_free(reader);
+    return NULL;
+}
+
+void data_reader_free(struct data_reader *reader)
+{
+    if (!reader)
+        return;
+    reader_free(&reader->reader);
+    input_free(reader->reader.input);
+    free(reader);
+}
+
+static void note_once(const struct data_reader *reader, int64_t line_before, int64_t line,
+                      const char *note)
+{
+    if (line && !line_before)
+        context_note(reader->context, "%s: line %" PRId64 ": %s",
+                     reader->reader.input->source.name.text, line, note);
+}
+
+static bool has_labels(const struct rows *rows)
+{
+    for (int32_t r = 0; r < rows->x.rows; r++)
+        if (!is_left_out(rows->numbers[r]))
+            return true;
+    return false;
+}
+
+static clsvm_data *gather_data(struct data_reader *reader, double text_bytes, clsvm_error *error)
+{
+    const struct findings before = reader->reader.findings, *after = &reader->reader.findings;
+    struct rows rows = {0};
+    clsvm_data *data = NULL;
+    if (!reader_gather(&reader->reader, text_bytes, &rows, error) ||
+        !(data = NEW(clsvm_data, 1, error))) {
+        rows_free(&rows);
+        return NULL;
+    }
+    note_once(reader, before.qid_line, after->qid_line, "qid is ignored, here and in later rows");
+    note_once(reader, before.unsorted_line, after->unsorted_line,
+              "the indices are not ascending; this row and any like it were sorted");
+    *data = (clsvm_data){.x = rows.x, .largest_index = rows.largest_index};
+    if (has_labels(&rows))
+        data->labels = rows.numbers;
+    else
+        free(rows.numbers);
+    return data;
+}
+
+bool data_reader_next(struct data_reader *reader, size_t text_bytes, clsvm_data **chunk,
+                      clsvm_error *error)
+{
+    for (*chunk = NULL; !*chunk && !input_ended(reader->reader.input);) {
+        input_hurry(reader->reader.input);
+        clsvm_data *data = gather_data(reader, (double)text_bytes, error);
+        if (!data)
+            return false;
+        if (data->x.rows)
+            *chunk = data;
+        else
+            clsvm_data_free(data);
+    }
+    return true;
+}
+
+double data_reader_progress(const struct data_reader *reader)
+{
+    const struct source *source = &reader->reader.input->source;
+    return source->size ? MIN((double)source->offset / (double)source->size, 1) : 0;
+}
+
+clsvm_data *read_data(clsvm_context *context, const char *path, struct row_rules rules,
+                      clsvm_error *error)
+{
+    struct data_reader *reader = data_reader_open(context, path, rules, error);
+    clsvm_data *data = reader ? gather_data(reader, INFINITY, error) : NULL;
+    if (data && rules.training && data->x.rows == 0) {
+        input_fail(reader->reader.input, 0, error,
+                   "the file is empty; training needs rows such as \"1 1:0.5 2:-3\"");
+        clsvm_data_free(data);
+        data = NULL;
+    }
+    data_reader_free(reader);
+    return data;
+}
+
+clsvm_data *clsvm_data_load(clsvm_context *context, const char *path, clsvm_error *error)
+{
+    return read_data(context, path, (struct row_rules){.optional_labels = true}, error);
+}
+
+double estimate_text_bytes(const char *path)
+{
+    struct stat status;
+    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0 ||
+        !S_ISREG(status.st_mode))
+        return 0;
+    clsvm_error ignored;
+    struct input *input = input_open(path, "input file", &ignored);
+    double bytes = input ? (double)input->pending.length + source_remaining(&input->source) : 0;
+    input_free(input);
+    return bytes;
+}
+
+/* ---- Weights ---- */
+
+static bool parse_weights(struct input *input, double *weights, int32_t rows, clsvm_error *error)
+{
+    for (int32_t count = 0;; count++) {
+        struct line line;
+        if (!input_line(input, MOST_LINE_BYTES, &line, error))
+            return false;
+        if (!line.next)
+            return count == rows ||
+                   input_fail(input, 0, error,
+                              "%" PRId32 " weights for %" PRId32 " rows; give one for each row",
+                              count, rows);
+        if (count == rows)
+            return input_fail(input, input->line, error,
+                              "more weights than the %" PRId32 " rows; give one for each row",
+                              rows);
+        const char *start = line.next;
+        if (!line_real(&line, &weights[count]) || weights[count] < 0 || !line_done(&line))
+            return input_fail(input, input->line, error,
+                              "%s is not a weight; write one number on each line, 0 or more, with "
+                              "a point for decimals",
+                              quote_line(start).text);
+    }
+}
+
+bool read_weights(const char *path, clsvm_data *data, clsvm_error *error)
+{
+    struct input *input = input_open(path, "weights file", error);
+    double *weights = input ? NEW(double, data->x.rows, error) : NULL;
+    bool ok = weights && parse_weights(input, weights, data->x.rows, error);
+    input_free(input);
+    free(ok ? data->weights : weights);
+    if (ok)
+        data->weights = weights;
+    return ok;
+}

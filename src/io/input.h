@@ -1,0 +1,124 @@
+/* A text file, cut into lines or into blocks of whole lines. A line ends in LF, CRLF or CR. */
+#ifndef CLSVM_IO_INPUT_H
+#define CLSVM_IO_INPUT_H
+
+#include "io/source.h"
+
+enum {
+    MOST_LINE_BYTES = 256 << 20,
+    BLOCK_BYTES = 256 << 10 /* a block and the rows made from it stay in a core's own cache */
+};
+
+struct input {
+    struct source source;
+    struct text pending; /* read from the source; handed out up to `taken` */
+    size_t taken;
+    bool after_return; /* the last byte handed out was a CR, so a LF would end no further line */
+    int64_t line;      /* lines so far; whoever parses blocks adds theirs */
+
+    /* See input_hurry(). */
+    bool hurried, stalled;
+    double deadline; /* 0 until a line has come */
+};
+
+/* Refuses what is plainly not text. `role` is for messages, such as "model file". */
+struct input *input_open(const char *path, const char *role, clsvm_error *error);
+void input_free(struct input *input);
+
+/* Reports bad input at a line of the file, or in the whole file if `line` is 0. Gives false. */
+__attribute__((format(printf, 4, 5))) bool input_fail(struct input *input, int64_t line,
+                                                      clsvm_error *error, const char *format, ...);
+
+/* The same for an error that has been set without its place. */
+bool input_locate(struct input *input, int64_t line, clsvm_error *error);
+
+/* Sets an error without its place. */
+bool fail_long_line(size_t limit, clsvm_error *error);
+
+/* ---- Words ---- */
+
+static inline bool is_line_end(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
+static inline bool is_blank(char c)
+{
+    return c == ' ' || c == '\t' || c == '\v' || c == '\f';
+}
+
+/* Whether the rest of the line is empty or a comment. */
+static inline bool ends_content(char c)
+{
+    return is_line_end(c) || c == '#';
+}
+
+static inline bool ends_word(char c)
+{
+    return is_blank(c) || ends_content(c);
+}
+
+static inline const char *skip_blanks(const char *text)
+{
+    while (is_blank(*text))
+        text++;
+    return text;
+}
+
+/* These look no further than the line's end. */
+const char *first_word(const char *line); /* past blanks and a UTF-8 byte order mark */
+const char *word_end(const char *word);
+const char *line_end(const char *text);
+bool word_is(const char *word, const char *string);
+struct quoted quote_word(const char *word);
+struct quoted quote_line(const char *line);
+
+/* ---- One line at a time ---- */
+
+struct line {
+    const char *next; /* the next word, or the content's end; NULL after the last line */
+    bool cut;         /* the file ended without a line end, and one was supplied */
+};
+
+/* Reads the next line that holds more than blanks and a comment. It lasts until the next call. */
+bool input_line(struct input *input, size_t most_bytes, struct line *line, clsvm_error *error);
+
+/* Each takes the next word if it is such a number, and a finite one. */
+bool line_real(struct line *line, double *value);
+bool line_integer(struct line *line, int64_t low, int64_t high, int64_t *value);
+
+static inline bool line_done(const struct line *line)
+{
+    return ends_content(*line->next);
+}
+
+/* ---- Blocks, for parsing in parallel ---- */
+
+/* Start from {0}, and free the text in the end. */
+struct block {
+    struct text text;  /* whole lines */
+    bool after_return; /* as in the input */
+    bool cut;          /* as in a line */
+
+    /* A part of the text that is yet to be read, from this offset of the file, or -1. */
+    int64_t gap_offset;
+    size_t gap_start;
+};
+
+/* Takes the next BLOCK_BYTES or so, which are none at the end. One thread at a time may claim. */
+bool input_claim(struct input *input, struct block *block, clsvm_error *error);
+
+/* Completes a claimed block. Many threads may fetch at once, also while another claims. A line that
+ * is over the limit may be incomplete. */
+bool input_fetch(const struct input *input, struct block *block, clsvm_error *error);
+
+/* From now on, once a line has come, a claim does not wait long for a pipe. It sets `stalled`
+ * and gives what there is, which may be nothing. */
+void input_hurry(struct input *input);
+
+static inline bool input_ended(const struct input *input)
+{
+    return input->source.ended && input->taken == input->pending.length;
+}
+
+#endif

@@ -1,0 +1,91 @@
+#include "io/model_file.h"
+
+#include "backend/context.h"
+#include "data/model.h"
+
+const char *const TYPE_NAMES[] = {"c_svc", "nu_svc", "one_class", "epsilon_svr", "nu_svr", NULL};
+const char *const KERNEL_NAMES[] = {"linear", "polynomial", "rbf", "sigmoid", "precomputed", NULL};
+
+static void add_name(struct text *text, const char *key, const char *name)
+{
+    text_add_string(text, key);
+    text_add_string(text, " ");
+    text_add_string(text, name);
+    text_add_string(text, "\n");
+}
+
+/* Each adds a line, unless the model lacks the values. */
+static void add_integers(struct text *text, const char *key, const int32_t *values, int32_t count)
+{
+    if (!values)
+        return;
+    text_add_string(text, key);
+    text_add_string(text, " ");
+    for (int32_t i = 0; i < count; i++)
+        text_add_integer(text, values[i], i + 1 < count ? ' ' : '\n');
+}
+
+static void add_reals(struct text *text, const char *key, const double *values, int64_t count)
+{
+    if (!values)
+        return;
+    text_add_string(text, key);
+    text_add_string(text, count ? " " : "\n");
+    for (int64_t i = 0; i < count; i++)
+        text_add_real(text, values[i], ALL_DIGITS, i + 1 < count ? ' ' : '\n');
+}
+
+static void add_header(struct text *text, const clsvm_model *model)
+{
+    const struct kernel *kernel = &model->kernel;
+    int64_t pairs = clsvm_model_pairs(model);
+    add_name(text, "svm_type", TYPE_NAMES[model->type]);
+    add_name(text, "kernel_type", KERNEL_NAMES[kernel->type]);
+    if (uses_degree(kernel->type))
+        add_integers(text, "degree", &(int32_t){kernel->degree}, 1);
+    if (uses_gamma(kernel->type))
+        add_reals(text, "gamma", &kernel->gamma, 1);
+    if (uses_coef0(kernel->type))
+        add_reals(text, "coef0", &kernel->coef0, 1);
+    add_integers(text, "nr_class", &model->classes, 1);
+    add_integers(text, "total_sv", &model->vectors.rows, 1);
+    add_reals(text, "rho", pairs ? model->rho : &(double){0}, pairs);
+    add_integers(text, "label", model->labels, model->classes);
+    add_reals(text, "probA", model->prob_a, pairs);
+    add_reals(text, "probB", model->prob_b, pairs);
+    add_reals(text, "prob_density_marks", model->density_marks, DENSITY_MARKS);
+    add_integers(text, "nr_sv", model->class_vectors, model->classes);
+    text_add_string(text, "SV\n");
+}
+
+static void add_vector(struct text *text, int64_t row, const void *user)
+{
+    const clsvm_model *model = user;
+    const struct csr *x = &model->vectors;
+    for (int64_t column = 0; column < model->classes - 1; column++)
+        text_add_real(text, model->coefficients[column * x->rows + row], ALL_DIGITS, ' ');
+    for (int64_t entry = x->start[row]; entry < x->start[row + 1]; entry++) {
+        text_add_integer(text, x->index[entry], ':');
+        text_add_exact(text, x->value[entry], ' ');
+    }
+    text_add_string(text, "\n");
+}
+
+bool write_model(clsvm_context *context, const clsvm_model *model, struct output *output,
+                 clsvm_error *error)
+{
+    const struct csr *x = &model->vectors;
+    int64_t numbers = x->rows ? x->start[x->rows] + (int64_t)x->rows * (model->classes - 1) : 0;
+    add_header(output_text(output), model);
+    return output_rows(output, x->rows, numbers, add_vector, model,
+                       context_settings(context)->threads, error);
+}
+
+bool clsvm_model_save(clsvm_context *context, const clsvm_model *model, const char *path,
+                      clsvm_error *error)
+{
+    struct output *output = output_open(path, "model file", error);
+    bool ok = output && write_model(context, model, output, error) && output_commit(output, error);
+    output_free(output);
+    return ok;
+}

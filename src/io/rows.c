@@ -1,0 +1,339 @@
+#include "io/rows.h"
+
+#include "base/arith.h"
+#include "base/memory.h"
+#include "io/mistakes.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST_CAPACITY = 1024,
+    SHORT_INDEX_DIGITS = 9 /* these cannot overflow */
+};
+
+bool rows_resize_starts(struct rows *rows, int64_t capacity, clsvm_error *error)
+{
+    if (!RESIZE(rows->x.start, capacity, error))
+        return false;
+    rows->x.start[0] = 0;
+    rows->start_capacity = capacity;
+    return true;
+}
+
+bool rows_resize_entries(struct rows *rows, int64_t capacity, clsvm_error *error)
+{
+    if (!RESIZE(rows->x.index, capacity, error) || !RESIZE(rows->x.value, capacity, error))
+        return false;
+    rows->entry_capacity = capacity;
+    return true;
+}
+
+bool rows_resize_numbers(struct rows *rows, int64_t capacity, clsvm_error *error)
+{
+    if (!RESIZE(rows->numbers, capacity, error))
+        return false;
+    rows->number_capacity = capacity;
+    return true;
+}
+
+void rows_free(struct rows *rows)
+{
+    csr_free(&rows->x);
+    free(rows->numbers);
+    *rows = (struct rows){0};
+}
+
+static void keep_first(int64_t *line, int64_t later, int64_t lines_before)
+{
+    if (later && !*line)
+        *line = lines_before + later;
+}
+
+/* `sign` is 1 to keep the larger, and -1 to keep the smaller. */
+static void keep_extreme(struct sighting *kept, struct sighting later, int sign,
+                         int64_t lines_before)
+{
+    if (later.line && (!kept->line || sign * later.value > sign * kept->value))
+        *kept = (struct sighting){lines_before + later.line, later.value};
+}
+
+void findings_merge(struct findings *all, const struct findings *later, int64_t lines_before)
+{
+    keep_first(&all->unsorted_line, later->unsorted_line, lines_before);
+    keep_first(&all->qid_line, later->qid_line, lines_before);
+    keep_extreme(&all->fewest_columns, later->fewest_columns, -1, lines_before);
+    keep_extreme(&all->largest_serial, later->largest_serial, 1, lines_before);
+}
+
+/* ---- One line ---- */
+
+struct parser {
+    const struct row_format *format;
+    struct parsed *parsed;
+    struct rows *rows;
+    clsvm_error *error;
+    const char *line; /* its first word */
+    const char *next; /* what is still to be parsed of it */
+    bool sorted;
+};
+
+static int64_t grown(int64_t capacity)
+{
+    return MAX(capacity + capacity / 2, FIRST_CAPACITY);
+}
+
+static bool add_number(struct parser *parser, double number)
+{
+    struct rows *rows = parser->rows;
+    if (rows->number_count == rows->number_capacity &&
+        !rows_resize_numbers(rows, grown(rows->number_capacity), parser->error))
+        return false;
+    rows->numbers[rows->number_count++] = number;
+    return true;
+}
+
+static bool is_qid(const char *word)
+{
+    return word[0] == 'q' && word[1] == 'i' && word[2] == 'd' && word[3] == ':';
+}
+
+static bool parse_label(struct parser *parser)
+{
+    const struct row_rules *rules = &parser->format->rules;
+    double label;
+    const char *end = scan_real(parser->next, &label);
+    if (rules->optional_labels && (end ? *end == ':' : is_qid(parser->next)))
+        return add_number(parser, NO_LABEL);
+    if (!end || !ends_word(*end))
+        return explain_label(parser->line, rules, parser->error);
+    if (isnan(label) && rules->optional_labels)
+        label = NAN;
+    else if (!isfinite(label) || (rules->class_labels && !is_class_label(label)))
+        return explain_label(parser->line, rules, parser->error);
+    parser->next = end;
+    return add_number(parser, label);
+}
+
+static bool parse_coefficients(struct parser *parser)
+{
+    int32_t count = parser->format->coefficients;
+    struct line line = {.next = parser->next};
+    for (int32_t i = 0; i < count; i++) {
+        double coefficient;
+        if (!line_real(&line, &coefficient)) {
+            parser->parsed->not_a_row = !scan_real(parser->line, &coefficient);
+            return FAIL(parser->error, CLSVM_ERROR_INPUT,
+                        "%s where coefficient %" PRId32 " of %" PRId32
+                        " should be a finite number; the model is damaged, so train it again",
+                        quote_word(line.next).text, i + 1, count);
+        }
+        if (!add_number(parser, coefficient))
+            return false;
+    }
+    parser->next = line.next;
+    return true;
+}
+
+/* Reads `index:`, and returns its end or NULL. */
+static inline const char *scan_index(const char *word, int32_t *index)
+{
+    const char *end = word;
+    uint32_t digits = 0;
+    for (; is_digit(*end); end++)
+        digits = 10 * digits + (uint32_t)(*end - '0');
+    if (end == word || end - word > SHORT_INDEX_DIGITS) {
+        int64_t number;
+        if (!(end = scan_integer(word, &number)) || number < 0 || number > INT32_MAX)
+            return NULL;
+        digits = (uint32_t)number;
+    }
+    *index = (int32_t)digits;
+    return *end == ':' ? end + 1 : NULL;
+}
+
+/* The end of `qid:integer`, or NULL. */
+static const char *skip_qid(struct parser *parser, const char *word)
+{
+    int64_t query;
+    const char *end = is_qid(word) ? scan_integer(skip_blanks(word + 4), &query) : NULL;
+    if (!end || !ends_word(*end))
+        return NULL;
+    keep_first(&parser->parsed->findings.qid_line, parser->parsed->lines, 0);
+    return end;
+}
+
+static bool parse_pairs(struct parser *parser)
+{
+    struct rows *rows = parser->rows;
+    int64_t count = rows->entry_count;
+    int32_t previous = -1;
+    bool sorted = true;
+    const char *word = skip_blanks(parser->next);
+    while (!ends_content(*word)) {
+        if (count == rows->entry_capacity &&
+            !rows_resize_entries(rows, grown(count), parser->error))
+            return false;
+        int32_t index;
+        double *value = &rows->x.value[count];
+        const char *end = scan_index(word, &index);
+        if (end && (end = scan_real(skip_blanks(end), value)) && ends_word(*end) &&
+            isfinite(*value)) {
+            rows->x.index[count++] = index;
+            sorted &= index > previous;
+            previous = index;
+        } else if (!(end = skip_qid(parser, word))) {
+            return explain_pair(parser->line, word, parser->error);
+        }
+        word = skip_blanks(end);
+    }
+    rows->entry_count = count;
+    parser->next = word;
+    parser->sorted = sorted;
+    return true;
+}
+
+struct entry {
+    int32_t index;
+    double value;
+};
+
+static int compare_entries(const void *a, const void *b)
+{
+    int32_t left = ((const struct entry *)a)->index, right = ((const struct entry *)b)->index;
+    return (left > right) - (left < right);
+}
+
+static bool sort_row(struct parser *parser, int32_t *index, double *value, int64_t count)
+{
+    struct entry *entries = NEW(struct entry, count, parser->error);
+    if (!entries)
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        entries[i] = (struct entry){index[i], value[i]};
+    qsort(entries, (size_t)count, sizeof *entries, compare_entries);
+    for (int64_t i = 0; i < count; i++) {
+        index[i] = entries[i].index;
+        value[i] = entries[i].value;
+    }
+    free(entries);
+    for (int64_t i = 1; i < count; i++)
+        if (index[i] == index[i - 1])
+            return FAIL(parser->error, CLSVM_ERROR_INPUT,
+                        "index %" PRId32 " appears twice in %s; give each feature once", index[i],
+                        quote_line(parser->line).text);
+    keep_first(&parser->parsed->findings.unsorted_line, parser->parsed->lines, 0);
+    return true;
+}
+
+static bool check_precomputed(struct parser *parser, const int32_t *index, const double *value,
+                              int64_t count)
+{
+    if (count == 0 || index[0] != 0)
+        return FAIL(parser->error, CLSVM_ERROR_INPUT,
+                    "%s: with a precomputed kernel, the first column must be "
+                    "0:sample_serial_number",
+                    quote_line(parser->line).text);
+    int64_t columns = count - 1, line = parser->parsed->lines;
+    if (index[columns] != columns) {
+        int32_t missing = 1;
+        while (index[missing] == missing)
+            missing++;
+        return FAIL(parser->error, CLSVM_ERROR_INPUT,
+                    "column %" PRId32 " is missing from %s; a precomputed kernel needs every "
+                    "value, zeros too",
+                    missing, quote_line(parser->line).text);
+    }
+    struct findings *findings = &parser->parsed->findings;
+    keep_extreme(&findings->fewest_columns, (struct sighting){line, columns}, -1, 0);
+    bool in_model = parser->format->coefficients > 0;
+    if (!in_model && !parser->format->rules.training)
+        return true;
+    int64_t most = in_model ? INT32_MAX : columns;
+    if (value[0] < 1 || value[0] > (double)most || value[0] != floor(value[0]))
+        return FAIL(parser->error, CLSVM_ERROR_INPUT,
+                    "%s: sample_serial_number out of range; it must be a whole number from 1 to "
+                    "%" PRId64 "%s",
+                    quote_line(parser->line).text, most,
+                    in_model ? "" : ", the row's number of kernel values");
+    if (!in_model)
+        keep_extreme(&findings->largest_serial, (struct sighting){line, (int64_t)value[0]}, 1, 0);
+    return true;
+}
+
+/* Checks the entries from `first` on, and makes them a row. */
+static bool finish_row(struct parser *parser, int64_t first)
+{
+    struct rows *rows = parser->rows;
+    int32_t *index = rows->x.index + first;
+    double *value = rows->x.value + first;
+    int64_t count = rows->entry_count - first;
+    if (!parser->sorted && !sort_row(parser, index, value, count))
+        return false;
+    if (parser->format->rules.precomputed && !check_precomputed(parser, index, value, count))
+        return false;
+    if (rows->x.rows + 1 == rows->start_capacity &&
+        !rows_resize_starts(rows, grown(rows->start_capacity), parser->error))
+        return false;
+    rows->x.start[++rows->x.rows] = rows->entry_count;
+    if (count)
+        rows->largest_index = MAX(rows->largest_index, index[count - 1]);
+    return true;
+}
+
+static bool parse_row(struct parser *parser)
+{
+    struct rows *rows = parser->rows;
+    int64_t entries = rows->entry_count, numbers = rows->number_count;
+    if ((parser->format->coefficients ? parse_coefficients(parser) : parse_label(parser)) &&
+        parse_pairs(parser) && finish_row(parser, entries))
+        return true;
+    rows->entry_count = entries;
+    rows->number_count = numbers;
+    return false;
+}
+
+/* ---- A block ---- */
+
+static bool reset_parsed(struct parsed *parsed)
+{
+    struct rows *rows = &parsed->rows;
+    rows->entry_count = rows->number_count = rows->x.rows = rows->largest_index = 0;
+    parsed->findings = (struct findings){0};
+    parsed->lines = 0;
+    parsed->not_a_row = false;
+    parsed->error.status = CLSVM_OK;
+    return (rows->start_capacity || rows_resize_starts(rows, FIRST_CAPACITY, &parsed->error)) &&
+           (rows->entry_capacity || rows_resize_entries(rows, FIRST_CAPACITY, &parsed->error));
+}
+
+static bool is_too_long(const char *line, const char *end)
+{
+    return end - line > MOST_LINE_BYTES && line_end(line) - line > MOST_LINE_BYTES;
+}
+
+bool parse_block(const struct block *block, const struct row_format *format, struct parsed *parsed)
+{
+    if (!reset_parsed(parsed))
+        return false;
+    struct parser parser = {
+        .format = format, .parsed = parsed, .rows = &parsed->rows, .error = &parsed->error};
+    const char *start = block->text.bytes, *end = start + block->text.length;
+    start += block->after_return && start < end && *start == '\n';
+    while (start < end) {
+        parsed->lines++;
+        if (is_too_long(start, end))
+            return fail_long_line(MOST_LINE_BYTES, parser.error);
+        parser.line = parser.next = is_digit(*start) ? start : first_word(start);
+        bool is_row = !ends_content(*parser.line);
+        if (is_row && !parse_row(&parser))
+            return false;
+        const char *last = line_end(parser.next);
+        start = last + 1 + (*last == '\r' && last + 1 < end && last[1] == '\n');
+        if (is_row && format->coefficients && block->cut && start == end)
+            return fail_cut(parser.line, "model", parser.error);
+    }
+    return true;
+}

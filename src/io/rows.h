@@ -1,0 +1,55 @@
+/* The row parser: a block of lines such as `label index:value ...` becomes CSR. */
+#ifndef CLSVM_IO_ROWS_H
+#define CLSVM_IO_ROWS_H
+
+#include "io/data_file.h"
+#include "io/input.h"
+
+/* The rows of a data file, or of a model, which start with coefficients instead of a label. */
+struct row_format {
+    struct row_rules rules;
+    int32_t coefficients; /* 0 for a data file */
+};
+
+/* Rows that grow. Start from {0}. */
+struct rows {
+    struct csr x;
+    double *numbers; /* the labels or coefficients, row after row */
+    int64_t entry_count, number_count;
+    int64_t start_capacity, entry_capacity, number_capacity;
+    int32_t largest_index;
+};
+
+/* Each sets a capacity, which must hold what is there. */
+bool rows_resize_starts(struct rows *rows, int64_t capacity, clsvm_error *error);
+bool rows_resize_entries(struct rows *rows, int64_t capacity, clsvm_error *error);
+bool rows_resize_numbers(struct rows *rows, int64_t capacity, clsvm_error *error);
+void rows_free(struct rows *rows);
+
+/* A value, and the first line that has it. The line is 0 until there is one. */
+struct sighting {
+    int64_t line, value;
+};
+
+/* What can be judged only across blocks. */
+struct findings {
+    int64_t unsorted_line, qid_line;                /* the first of each, or 0 */
+    struct sighting fewest_columns, largest_serial; /* of precomputed rows */
+};
+
+/* Adds the findings of later lines, which were counted from after `lines_before`. */
+void findings_merge(struct findings *all, const struct findings *later, int64_t lines_before);
+
+/* The outcome of parsing one block. Its lines count from 1. Start from {0}. */
+struct parsed {
+    struct rows rows;
+    struct findings findings;
+    int64_t lines;     /* on failure, the line at fault; the rows before it are there */
+    clsvm_error error; /* without the file and the line */
+    bool not_a_row;    /* the line at fault does not even start with a number */
+};
+
+/* Replaces the contents of `parsed`, and reuses its memory. */
+bool parse_block(const struct block *block, const struct row_format *format, struct parsed *parsed);
+
+#endif

@@ -1,0 +1,43 @@
+/* The bytes of a file or a pipe, inflated if they are gzip. */
+#ifndef CLSVM_IO_SOURCE_H
+#define CLSVM_IO_SOURCE_H
+
+#include "io/quote.h"
+#include "io/text.h"
+
+struct source {
+    struct quoted name; /* for messages */
+    int descriptor;
+    bool regular;              /* a file, which can be read at any offset and never stalls */
+    bool ended;                /* all bytes have been handed out */
+    int64_t offset, size;      /* in the file as it is stored; the size of a pipe is 0 */
+    struct inflater *inflater; /* NULL unless it is gzip */
+};
+
+/* Opens a path or "-", and adds its first bytes to `text`. `role` is for messages, such as "model
+ * file". The source must be closed even if this fails. */
+bool source_open(struct source *source, const char *path, const char *role, struct text *text,
+                 clsvm_error *error);
+
+/* Adds up to `count` bytes to the text, and waits for a pipe at most once. It may add none even
+ * before the end. */
+bool source_read(struct source *source, struct text *text, size_t count, clsvm_error *error);
+
+/* Whether source_read() would return without waiting, now or within this time. */
+bool source_ready(const struct source *source, int milliseconds);
+
+/* Steps over `count` bytes, which source_fetch() can then read from any thread, and returns their
+ * offset. Returns -1 unless the source is a plain file that goes on beyond them. */
+int64_t source_skip(struct source *source, size_t count);
+bool source_fetch(const struct source *source, int64_t offset, char *bytes, size_t count,
+                  clsvm_error *error);
+
+/* About how many bytes are still to be handed out; 0 for a pipe. */
+double source_remaining(const struct source *source);
+
+/* Reads on to the end, or for this long, to see that the rest is sound. False if it is not. */
+bool source_drain(struct source *source, double seconds, clsvm_error *error);
+
+void source_close(struct source *source);
+
+#endif

@@ -1,0 +1,83 @@
+#include "io/text.h"
+
+#include "base/arith.h"
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST_CAPACITY = 4096
+};
+
+char *text_reserve(struct text *text, size_t count)
+{
+    if (text->refused)
+        return NULL;
+    if (!text->bytes || count > text->capacity - text->length) {
+        size_t capacity = MAX(text->capacity + text->capacity / 4, FIRST_CAPACITY);
+        capacity = MAX(capacity, text->length + count);
+        char *bytes = realloc(text->bytes, capacity);
+        if (!bytes) {
+            text->refused = capacity;
+            return NULL;
+        }
+        text->bytes = bytes;
+        text->capacity = capacity;
+    }
+    return text->bytes + text->length;
+}
+
+void text_add(struct text *text, const char *bytes, size_t count)
+{
+    char *out = text_reserve(text, count);
+    if (out && count) {
+        memcpy(out, bytes, count);
+        text->length += count;
+    }
+}
+
+void text_add_string(struct text *text, const char *string)
+{
+    text_add(text, string, strlen(string));
+}
+
+static void end_number(struct text *text, char *end, char after)
+{
+    *end = after;
+    text->length = (size_t)(end + 1 - text->bytes);
+}
+
+void text_add_integer(struct text *text, int64_t value, char after)
+{
+    char *out = text_reserve(text, NUMBER_ROOM);
+    if (out)
+        end_number(text, format_integer(out, value), after);
+}
+
+void text_add_real(struct text *text, double value, int digits, char after)
+{
+    char *out = text_reserve(text, NUMBER_ROOM);
+    if (out)
+        end_number(text, format_real(out, value, digits), after);
+}
+
+void text_add_exact(struct text *text, double value, char after)
+{
+    char *out = text_reserve(text, NUMBER_ROOM);
+    if (out)
+        end_number(text, format_exact(out, value), after);
+}
+
+bool text_ok(const struct text *text, clsvm_error *error)
+{
+    if (text->refused)
+        fail_memory(text->refused, error);
+    return !text->refused;
+}
+
+void text_free(struct text *text)
+{
+    free(text->bytes);
+    *text = (struct text){0};
+}
