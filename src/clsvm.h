@@ -76,7 +76,8 @@ clsvm_data *clsvm_data_from_dense(int32_t rows, int32_t columns, const double *v
 /* Reads a file in LIBSVM's format, plain or gzip. "-" is standard input. */
 clsvm_data *clsvm_data_load(clsvm_context *context, const char *path, clsvm_error *error);
 
-/* Copies a weight for each row, zero or more, by which that row's C is multiplied. */
+/* Copies a weight for each row, zero or more: training counts the row that many times. NULL makes
+ * them all 1 again. */
 bool clsvm_data_set_weights(clsvm_data *data, const double *weights, clsvm_error *error);
 
 int32_t clsvm_data_rows(const clsvm_data *data);

@@ -3,4 +3,5 @@ libcore_la_SOURCES += \
 	src/base/clock.c src/base/clock.h \
 	src/base/error.c src/base/error.h \
 	src/base/machine.c src/base/machine.h \
-	src/base/memory.c src/base/memory.h
+	src/base/memory.c src/base/memory.h \
+	src/base/random.c src/base/random.h

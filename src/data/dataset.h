@@ -12,4 +12,16 @@ struct clsvm_data {
     int32_t largest_index; /* explicit zeros count; 0 if there are no features */
 };
 
+static inline double row_weight(const clsvm_data *data, int32_t row)
+{
+    return data->weights ? data->weights[row] : 1;
+}
+
+/* A data set with a copy of the labels, if any, and room for the rows, which the caller fills in.
+ */
+clsvm_data *data_new(int32_t rows, int64_t entries, const double *labels, clsvm_error *error);
+
+/* Checks the indices and values of rows that came from memory, and raises largest_index to suit. */
+bool data_check(clsvm_data *data, clsvm_error *error);
+
 #endif

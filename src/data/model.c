@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+const int32_t ONE_CLASS_LABELS[2] = {1, -1};
+
 clsvm_type clsvm_model_type(const clsvm_model *model)
 {
     return model->type;
@@ -19,7 +21,7 @@ const int32_t *clsvm_model_labels(const clsvm_model *model)
 
 int64_t clsvm_model_pairs(const clsvm_model *model)
 {
-    return (int64_t)model->classes * (model->classes - 1) / 2;
+    return pairs_of(model->classes);
 }
 
 int32_t clsvm_model_vectors(const clsvm_model *model)

@@ -10,6 +10,8 @@ enum {
     MAX_CLASSES = 16384 /* their pairs' rho alone take a gigabyte */
 };
 
+extern const int32_t ONE_CLASS_LABELS[2]; /* 1 and -1 */
+
 /* The arrays come from malloc(). Those that the file would leave out are NULL. */
 struct clsvm_model {
     clsvm_type type;
@@ -33,6 +35,18 @@ static inline bool is_classifier(clsvm_type type)
 static inline bool is_regression(clsvm_type type)
 {
     return type == CLSVM_EPSILON_SVR || type == CLSVM_NU_SVR;
+}
+
+static inline int64_t pairs_of(int32_t classes)
+{
+    return (int64_t)classes * (classes - 1) / 2;
+}
+
+/* The column of coefficients in which a vector of one class keeps that for its pair with another.
+ */
+static inline int32_t coefficient_column(int32_t own, int32_t other)
+{
+    return other > own ? other - 1 : other;
 }
 
 #endif

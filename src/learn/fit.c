@@ -1,0 +1,450 @@
+/* A fit has a pairing for each pair of classes. A pairing has one task on all its rows, and with
+ * calibration one for each fold. A task is one program. A batch holds whole pairings, and is
+ * planned in order, because the folds are drawn from one stream, and then posed, solved and read in
+ * parallel. */
+#include "learn/fit.h"
+
+#include "backend/context.h"
+#include "base/arith.h"
+#include "learn/calibrate.h"
+#include "learn/decide.h"
+#include "learn/options.h"
+#include "learn/problem.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BATCH_BYTES = 128 << 20,  /* three million variables, which keep any device busy */
+    PARALLEL_BYTES = 4 << 20, /* less is filled in sooner than threads start */
+    PROGRAM_BYTES = 1024,     /* ours and the solver's for a program, besides its variables */
+    VARIABLE_BYTES = 4 * sizeof(double) + sizeof(int32_t) + sizeof(uint8_t),
+    CALIBRATION_BYTES = 2 * sizeof(double) + 3 * sizeof(int32_t) + sizeof(uint8_t), /* a row */
+    ALL_FOLDS = CALIBRATION_FOLDS,
+    PROBE_SLICE = 256, /* rows whose votes stay in the cache while the pairs go by */
+
+    /* nu-SVC's margin can be so thin that the tolerance hides even its sign. Such a program goes on
+     * at a tolerance this much finer, up to so many times. */
+    REFINEMENT = 1024,
+    MOST_REFINEMENTS = 2
+};
+
+struct pairing {
+    struct fit *fit;
+    int64_t pair;
+    int32_t classes[2], rows;
+    int32_t first_task, tasks; /* the first is on all rows */
+    uint8_t *fold_of;          /* [rows], or NULL without calibration */
+    double *held_out;          /* [rows]: each row's decision value from the other folds */
+};
+
+struct task {
+    const struct pairing *pairing;
+    int fold; /* the one left out, or ALL_FOLDS */
+    struct problem problem;
+    struct solution solution;
+    int32_t *held_rows;
+    double *memory;
+};
+
+/* The next pairing. */
+struct cursor {
+    struct fit *fit, *end;
+    int64_t pair;
+    int32_t classes[2];
+    struct random_stream random;
+    double *memory;
+};
+
+struct batch {
+    struct job *job;
+    size_t bytes;
+    char *free; /* in the job's arena */
+    struct pairing *pairings;
+    struct task *tasks;
+    struct program *programs;
+    int32_t pairing_count, task_count;
+};
+
+/* ---- Planning ---- */
+
+static int tasks_at_most(bool calibrated)
+{
+    return calibrated ? CALIBRATION_FOLDS + 1 : 1;
+}
+
+/* Each row is in the task on all rows, and in those of all folds but its own. */
+static size_t variables_at_most(clsvm_type type, int64_t rows, bool calibrated)
+{
+    return (size_t)rows * (size_t)variables_per_row(type) * (calibrated ? CALIBRATION_FOLDS : 1);
+}
+
+size_t fit_memory_size(const struct split *split, clsvm_type type, bool calibrated)
+{
+    return variables_at_most(type, split_pair_rows(split), calibrated) +
+           (size_t)(split_pairs(split) * tasks_at_most(calibrated));
+}
+
+/* Goes to the first pair of the first fit, from this one on, that has any. */
+static void enter_fit(struct cursor *cursor, struct fit *fit)
+{
+    while (fit < cursor->end && fit->split->classes < 2)
+        fit++;
+    *cursor = (struct cursor){.fit = fit, .end = cursor->end, .classes = {0, 1}};
+    if (fit < cursor->end) {
+        cursor->random = fit->split->random;
+        cursor->memory = fit->memory;
+    }
+}
+
+static void advance(struct cursor *cursor)
+{
+    const struct split *split = cursor->fit->split;
+    if (++cursor->pair == split_pairs(split))
+        enter_fit(cursor, cursor->fit + 1);
+    else if (++cursor->classes[1] == split->classes)
+        cursor->classes[1] = ++cursor->classes[0] + 1;
+}
+
+static int32_t rows_at(const struct cursor *cursor)
+{
+    const struct split *split = cursor->fit->split;
+    return class_size(split, cursor->classes[0]) + class_size(split, cursor->classes[1]);
+}
+
+/* No less than plan_pairing() will carve. */
+static size_t bytes_at(const struct cursor *cursor, clsvm_type type)
+{
+    bool calibrated = cursor->fit->prob_a != NULL;
+    int32_t rows = rows_at(cursor);
+    return (size_t)tasks_at_most(calibrated) * PROGRAM_BYTES +
+           variables_at_most(type, rows, calibrated) * VARIABLE_BYTES +
+           (size_t)cursor->fit->split->probe.count * sizeof(double) +
+           (calibrated ? (size_t)rows * CALIBRATION_BYTES : 0);
+}
+
+static void *carve(struct batch *batch, size_t count, size_t size)
+{
+    void *memory = batch->free;
+    batch->free += ROUND_UP(count * size, sizeof(double));
+    return memory;
+}
+
+#define CARVE(batch, type, count) ((type *)carve(batch, (size_t)(count), sizeof(type)))
+
+static void plan_task(struct batch *batch, struct cursor *cursor, struct pairing *pairing, int fold,
+                      const int32_t rows[2])
+{
+    const clsvm_options *options = batch->job->options;
+    const struct fit *fit = pairing->fit;
+    struct task *task = &batch->tasks[batch->task_count];
+    *task = (struct task){
+        .pairing = pairing,
+        .fold = fold,
+        .problem = {options->type, {rows[0], rows[1]}, .nu = options->nu, .tube = fit->tube},
+        .memory = cursor->memory};
+    for (int side = 0; side < 2; side++)
+        task->problem.cost[side] = (uses_cost(options->type) ? fit->cost : 1) *
+                                   fit->split->factors[pairing->classes[side]];
+
+    int32_t count = (rows[0] + rows[1]) * variables_per_row(options->type);
+    struct program *program = &batch->programs[batch->task_count++];
+    *program = (struct program){.count = count, .probe = fit->split->probe};
+    program->row = CARVE(batch, int32_t, count);
+    program->group = has_two_groups(options->type) ? CARVE(batch, uint8_t, count) : NULL;
+    program->low = CARVE(batch, double, count);
+    program->high = CARVE(batch, double, count);
+    program->target = CARVE(batch, double, count);
+    program->beta = CARVE(batch, double, count);
+    if (fold != ALL_FOLDS) {
+        program->probe.count = pairing->rows - rows[0] - rows[1];
+        program->probe.rows = task->held_rows = CARVE(batch, int32_t, program->probe.count);
+    }
+    program->probe_sums = CARVE(batch, double, program->probe.count);
+    if (cursor->memory)
+        cursor->memory += count + 1;
+    pairing->tasks++;
+}
+
+static void plan_folds(struct batch *batch, struct cursor *cursor, struct pairing *pairing,
+                       const int32_t all[2])
+{
+    int32_t count = pairing->rows, *order = CARVE(batch, int32_t, count);
+    pairing->fold_of = CARVE(batch, uint8_t, count);
+    pairing->held_out = CARVE(batch, double, count);
+    for (int32_t i = 0; i < count; i++)
+        order[i] = i;
+    random_shuffle(&cursor->random, order, count);
+
+    bool classifier = is_classifier(batch->job->options->type);
+    for (int fold = 0; fold < CALIBRATION_FOLDS; fold++) {
+        int32_t begin = fold_start(count, fold, CALIBRATION_FOLDS);
+        int32_t end = fold_start(count, fold + 1, CALIBRATION_FOLDS), rows[2] = {all[0], all[1]};
+        for (int32_t i = begin; i < end; i++) {
+            pairing->fold_of[order[i]] = (uint8_t)fold;
+            rows[order[i] >= all[0]]--;
+        }
+        if (begin < end && rows[0] && (rows[1] || !classifier))
+            plan_task(batch, cursor, pairing, fold, rows);
+        else /* what is left is of one class, or is nothing */
+            for (int32_t i = begin; i < end; i++)
+                pairing->held_out[order[i]] = (rows[0] > 0) - (rows[1] > 0);
+    }
+}
+
+static void plan_pairing(struct batch *batch, struct cursor *cursor, struct pairing *pairing)
+{
+    const struct split *split = cursor->fit->split;
+    *pairing = (struct pairing){.fit = cursor->fit,
+                                .pair = cursor->pair,
+                                .classes = {cursor->classes[0], cursor->classes[1]},
+                                .rows = rows_at(cursor),
+                                .first_task = batch->task_count};
+    int32_t rows[2] = {class_size(split, cursor->classes[0]),
+                       class_size(split, cursor->classes[1])};
+    plan_task(batch, cursor, pairing, ALL_FOLDS, rows);
+    if (cursor->fit->prob_a)
+        plan_folds(batch, cursor, pairing, rows);
+}
+
+/* Takes pairings from the cursor until the batch is full. */
+static bool plan_batch(struct batch *batch, struct cursor *cursor, clsvm_error *error)
+{
+    struct job *job = batch->job;
+    int32_t tasks = 0;
+    for (struct cursor ahead = *cursor; ahead.fit < ahead.end; advance(&ahead)) {
+        size_t bytes = bytes_at(&ahead, job->options->type);
+        if (batch->pairing_count && batch->bytes + bytes > BATCH_BYTES)
+            break;
+        batch->bytes += bytes;
+        batch->pairing_count++;
+        tasks += tasks_at_most(ahead.fit->prob_a != NULL);
+    }
+    if (batch->bytes > job->arena_bytes) {
+        pool_free(&job->arena_pool);
+        job->arena = TAKE(&job->arena_pool, char, batch->bytes);
+        job->arena_bytes = job->arena ? batch->bytes : 0;
+        if (!pool_ok(&job->arena_pool, error))
+            return false;
+    }
+    batch->free = job->arena;
+    batch->pairings = CARVE(batch, struct pairing, batch->pairing_count);
+    batch->tasks = CARVE(batch, struct task, tasks);
+    batch->programs = CARVE(batch, struct program, tasks);
+    for (int32_t p = 0; p < batch->pairing_count; p++, advance(cursor))
+        plan_pairing(batch, cursor, &batch->pairings[p]);
+    return true;
+}
+
+/* ---- Solving ---- */
+
+static void pose_task(const struct task *task, const clsvm_data *data, struct program *program)
+{
+    const struct pairing *pairing = task->pairing;
+    const struct fit *fit = pairing->fit;
+    int32_t position = 0, *kept = program->row, *held = task->held_rows;
+    for (int side = 0; side < 2; side++) {
+        const int32_t *start = fit->split->start + pairing->classes[side];
+        for (int32_t m = start[0]; m < start[1]; m++, position++) {
+            if (held && pairing->fold_of[position] == task->fold)
+                *held++ = fit->split->members[m];
+            else
+                *kept++ = fit->split->members[m];
+        }
+    }
+    problem_pose(&task->problem, data, program);
+    if (task->memory && fit->remembered_cost > 0 && fit->remembered_cost <= fit->cost &&
+        isfinite(fit->cost))
+        problem_warm_start(&task->problem, program, task->memory, task->memory[program->count],
+                           fit->cost / fit->remembered_cost);
+}
+
+static bool lacks_margin(const struct batch *batch, int32_t task)
+{
+    return problem_lacks_margin(&batch->tasks[task].problem, &batch->programs[task],
+                                batch->job->options->tolerance);
+}
+
+/* Solves further the `count` programs that lack a margin. */
+static bool refine(struct batch *batch, int32_t count, clsvm_error *error)
+{
+    struct program *again = NEW(struct program, count, error);
+    if (!again)
+        return false;
+    for (int32_t t = 0, next = 0; t < batch->task_count; t++) {
+        if (lacks_margin(batch, t)) {
+            problem_magnify(&batch->tasks[t].problem, &batch->programs[t], REFINEMENT);
+            again[next++] = batch->programs[t];
+        }
+    }
+    bool ok = solver_run(batch->job->solver, again, count, error);
+    for (int32_t t = 0, next = 0; t < batch->task_count; t++) {
+        if (lacks_margin(batch, t)) {
+            again[next].steps += batch->programs[t].steps;
+            batch->programs[t] = again[next++];
+        }
+    }
+    free(again);
+    return ok;
+}
+
+static bool solve_batch(struct batch *batch, clsvm_error *error)
+{
+    const struct job *job = batch->job;
+#pragma omp parallel for schedule(guided)                                                          \
+    num_threads(job->threads) if (batch->bytes > PARALLEL_BYTES)
+    for (int32_t t = 0; t < batch->task_count; t++)
+        pose_task(&batch->tasks[t], job->data, &batch->programs[t]);
+    if (!solver_run(job->solver, batch->programs, batch->task_count, error))
+        return false;
+
+    for (int round = 0;; round++) {
+        int32_t lacking = 0;
+        for (int32_t t = 0; t < batch->task_count; t++)
+            lacking += lacks_margin(batch, t);
+        if (!lacking)
+            return true;
+        if (round == MOST_REFINEMENTS)
+            return FAIL(error, CLSVM_ERROR_NUMERIC,
+                        "nu-SVC finds no margin between two classes; try a larger nu (-n), another "
+                        "kernel, or C-SVC (-s 0)");
+        if (!refine(batch, lacking, error))
+            return false;
+    }
+}
+
+/* ---- Reading the solutions ---- */
+
+/* Also turns the probe's sums into decision values. */
+static void read_task(struct task *task, const clsvm_data *data, const struct program *program)
+{
+    const struct pairing *pairing = task->pairing;
+    struct solution solution = task->solution = problem_read(&task->problem, data, program);
+    for (int32_t i = 0; i < program->probe.count; i++)
+        program->probe_sums[i] = solution.scale * program->probe_sums[i] - solution.rho;
+    if (task->fold != ALL_FOLDS)
+        for (int32_t position = 0, i = 0; position < pairing->rows; position++)
+            if (pairing->fold_of[position] == task->fold)
+                pairing->held_out[position] = program->probe_sums[i++];
+    if (task->memory) {
+        memcpy(task->memory, program->beta, (size_t)program->count * sizeof *program->beta);
+        task->memory[program->count] = program->objective;
+    }
+}
+
+static void store_coefficients(const struct task *task, const struct program *program)
+{
+    const struct pairing *pairing = task->pairing;
+    const struct split *split = pairing->fit->split;
+    int32_t position = 0;
+    for (int side = 0; side < 2; side++) {
+        int32_t own = pairing->classes[side];
+        double *column =
+            pairing->fit->coefficients +
+            (int64_t)split_rows(split) * coefficient_column(own, pairing->classes[!side]);
+        for (int32_t m = split->start[own]; m < split->start[own + 1]; m++) {
+            double coefficient = coefficient_at(&task->problem, program, position++);
+            if (coefficient != 0)
+                column[m] = task->solution.scale * coefficient;
+        }
+    }
+}
+
+static void read_pairing(const struct batch *batch, const struct pairing *pairing)
+{
+    const struct job *job = batch->job;
+    struct task *task = &batch->tasks[pairing->first_task];
+    const struct program *program = &batch->programs[pairing->first_task];
+    for (int32_t t = 0; t < pairing->tasks; t++)
+        read_task(&task[t], job->data, &program[t]);
+
+    const struct fit *fit = pairing->fit;
+    if (fit->rho)
+        fit->rho[pairing->pair] = task->solution.rho;
+    if (fit->coefficients)
+        store_coefficients(task, program);
+    struct sample sample = {job->data, program->row, pairing->held_out, pairing->rows};
+    if (fit->prob_a && is_regression(job->options->type)) {
+        fit->prob_a[0] = fit_sigma(&sample);
+    } else if (fit->prob_a) {
+        struct sigmoid sigmoid = fit_sigmoid(&sample, task->problem.rows[0],
+                                             batch->pairing_count > 1 ? 1 : job->threads);
+        fit->prob_a[pairing->pair] = sigmoid.a;
+        fit->prob_b[pairing->pair] = sigmoid.b;
+    }
+}
+
+/* Hands on the decision values of one slice of each fit's probe. */
+static void deliver_slice(const struct batch *batch, int64_t begin)
+{
+    for (int32_t p = 0; p < batch->pairing_count; p++) {
+        const struct pairing *pairing = &batch->pairings[p];
+        const struct fit *fit = pairing->fit;
+        const double *decisions = batch->programs[pairing->first_task].probe_sums;
+        int64_t end = MIN(begin + PROBE_SLICE, fit->split->probe.count);
+        for (int64_t i = begin; fit->decisions && i < end; i++)
+            fit->decisions[i * split_pairs(fit->split) + pairing->pair] = decisions[i];
+        for (int64_t i = begin; fit->votes && i < end; i++)
+            cast_vote(fit->votes + i * fit->split->classes, pairing->classes[0],
+                      pairing->classes[1], decisions[i]);
+    }
+}
+
+static void read_batch(const struct batch *batch)
+{
+    int threads = batch->bytes > PARALLEL_BYTES ? batch->job->threads : 1;
+#pragma omp parallel for schedule(guided) num_threads(threads) if (batch->pairing_count > 1)
+    for (int32_t p = 0; p < batch->pairing_count; p++)
+        read_pairing(batch, &batch->pairings[p]);
+
+    int32_t longest = 0;
+    for (int32_t p = 0; p < batch->pairing_count; p++)
+        longest = MAX(longest, batch->pairings[p].fit->split->probe.count);
+#pragma omp parallel for num_threads(threads) if (longest > PROBE_SLICE)
+    for (int64_t begin = 0; begin < longest; begin += PROBE_SLICE)
+        deliver_slice(batch, begin);
+}
+
+static void log_task(const struct batch *batch, int32_t t)
+{
+    const struct task *task = &batch->tasks[t];
+    problem_log(batch->job->context, &task->problem, &batch->programs[t], &task->solution);
+    if (task->fold != ALL_FOLDS && is_classifier(task->problem.type))
+        context_log(batch->job->context, "Total nSV = %d\n", task->solution.vectors);
+}
+
+static void report_batch(const struct batch *batch)
+{
+    struct job *job = batch->job;
+    for (int32_t t = 0; t < batch->task_count; t++) {
+        job_record(job, &batch->programs[t]);
+        job->thin_programs += job->options->type == CLSVM_NU_SVC &&
+                              batch->programs[t].outcome == OUTCOME_SOLVED &&
+                              batch->tasks[t].solution.margin < job->options->tolerance;
+    }
+    /* LIBSVM logs a classifier's calibration folds before the pair itself, a regression's after. */
+    int32_t shift = is_classifier(job->options->type);
+    for (int32_t p = 0; job->logging && p < batch->pairing_count; p++) {
+        const struct pairing *pairing = &batch->pairings[p];
+        for (int32_t t = 0; t < pairing->tasks; t++)
+            log_task(batch, pairing->first_task + (t + shift) % pairing->tasks);
+    }
+}
+
+bool fit_models(struct job *job, struct fit *fits, int32_t count, clsvm_error *error)
+{
+    struct cursor cursor = {.end = fits + count};
+    bool ok = true;
+    for (enter_fit(&cursor, fits); ok && cursor.fit < cursor.end;) {
+        struct batch batch = {.job = job};
+        ok = plan_batch(&batch, &cursor, error) && solve_batch(&batch, error);
+        if (ok) {
+            read_batch(&batch);
+            report_batch(&batch);
+        }
+    }
+    for (int32_t f = 0; f < count; f++)
+        fits[f].remembered_cost = ok ? fits[f].cost : 0;
+    return ok;
+}

@@ -1,0 +1,29 @@
+/* Fits models side by side: all their pairs and calibration folds, in batches of bounded size. */
+#ifndef CLSVM_LEARN_FIT_H
+#define CLSVM_LEARN_FIT_H
+
+#include "learn/job.h"
+
+/* One model. Each array is the caller's, and is NULL if it is not wanted. */
+struct fit {
+    const struct split *split;
+    double cost, tube;
+
+    double *coefficients; /* [classes - 1][members], zeroed, placed as in a model */
+    double *rho;          /* [pairs] */
+    double *prob_a,
+        *prob_b;       /* [pairs], as in a model; asking for prob_a brings calibration folds */
+    double *decisions; /* [probe][pairs] */
+    double *votes;     /* [probe][classes], zeroed */
+
+    /* Room for fit_memory_size() doubles, which carry the solutions from one run to the next, at a
+     * higher cost. remembered_cost is 0 while they hold none. */
+    double *memory;
+    double remembered_cost;
+};
+
+size_t fit_memory_size(const struct split *split, clsvm_type type, bool calibrated);
+
+bool fit_models(struct job *job, struct fit *fits, int32_t count, clsvm_error *error);
+
+#endif

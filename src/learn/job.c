@@ -1,0 +1,127 @@
+#include "learn/job.h"
+
+#include "backend/context.h"
+#include "base/arith.h"
+#include "base/clock.h"
+#include "data/model.h"
+#include "learn/calibrate.h"
+
+#include <math.h>
+
+static bool check_serials(const clsvm_data *data, clsvm_error *error)
+{
+    const struct csr *x = &data->x;
+    for (int32_t r = 0; r < x->rows; r++) {
+        if (x->start[r] == x->start[r + 1] || x->index[x->start[r]] != 0)
+            return FAIL(error, CLSVM_ERROR_INPUT,
+                        "row %d: first column must be 0:sample_serial_number", r + 1);
+        double serial = x->value[x->start[r]];
+        if (serial < 1 || serial > data->largest_index || serial != floor(serial))
+            return FAIL(error, CLSVM_ERROR_INPUT, "row %d: sample_serial_number out of range",
+                        r + 1);
+    }
+    return true;
+}
+
+static void warn_of_absent_classes(const struct job *job)
+{
+    const clsvm_options *options = job->options;
+    for (size_t i = 0; is_classifier(options->type) && i < options->class_weight_count; i++)
+        if (label_find(&job->census.labels, options->class_weights[i].label) < 0)
+            context_note(job->context, "WARNING: class label %d specified in weight is not found",
+                         options->class_weights[i].label);
+}
+
+bool job_open(struct job *job, clsvm_context *context, const clsvm_data *data,
+              const clsvm_options *options, clsvm_error *error)
+{
+    *job = (struct job){.context = context,
+                        .data = data,
+                        .options = options,
+                        .kernel = {options->kernel, options->degree,
+                                   gamma_for(data, options->gamma), options->coef0},
+                        .threads = context_settings(context)->threads,
+                        .logging = context_settings(context)->log != NULL};
+
+    struct census *census = &job->census;
+    if (!clsvm_check_options(options, error) || !census_take(census, data, options, error) ||
+        (options->kernel == CLSVM_PRECOMPUTED && !check_serials(data, error)) ||
+        !split_make(&job->whole, data, options, census, census->live, census->live, error))
+        return false;
+    if (!split_is_feasible(&job->whole, options))
+        return FAIL(error, CLSVM_ERROR_ARGUMENT, "specified nu is infeasible");
+    if (is_regression(options->type) && census->live.count > INT32_MAX / 2)
+        return FAIL(error, CLSVM_ERROR_INPUT, "regression takes at most %d rows", INT32_MAX / 2);
+    warn_of_absent_classes(job);
+    return true;
+}
+
+bool job_start(struct job *job, const char *phase, int64_t models, double share, bool calibrated,
+               clsvm_error *error)
+{
+    const clsvm_options *options = job->options;
+    int64_t pairs = MAX(split_pairs(&job->whole), 1);
+    struct solver_options settings = {
+        .tolerance = options->tolerance,
+        .shrinking = options->shrinking,
+        .step_limit = options->max_iterations,
+        .deadline = options->max_seconds > 0 ? clock_seconds() + options->max_seconds : 0,
+        .programs = models * pairs,
+        .mean_rows = share * (double)split_pair_rows(&job->whole) / (double)pairs,
+        .phase = phase};
+    if (calibrated) {
+        settings.programs *= CALIBRATION_FOLDS + 1;
+        settings.mean_rows *= CALIBRATION_FOLDS / (CALIBRATION_FOLDS + 1.0);
+    }
+    job->solver = solver_open(job->context, &job->data->x, &job->kernel, &settings, error);
+    return job->solver != NULL;
+}
+
+void job_record(struct job *job, const struct program *program)
+{
+    job->programs++;
+    if (program->outcome == OUTCOME_SOLVED)
+        return;
+    if (!job->short_programs++ || program->gap > job->worst_gap) {
+        job->worst_gap = program->gap;
+        job->worst_outcome = program->outcome;
+    }
+}
+
+void job_release(struct job *job)
+{
+    if (job->solver)
+        solver_close(job->solver);
+    job->solver = NULL;
+    pool_free(&job->arena_pool);
+    job->arena_bytes = 0;
+}
+
+static void give_notes(const struct job *job)
+{
+    static const char *const CAUSES[] = {[OUTCOME_STEP_LIMIT] = "reaching max number of iterations",
+                                         [OUTCOME_TIME_LIMIT] = "reaching the time limit",
+                                         [OUTCOME_STALLED] =
+                                             "double precision cannot resolve the tolerance"};
+    if (job->short_programs)
+        context_note(job->context,
+                     "WARNING: %s: %lld of %lld problems stopped short, at a gap of %.3g where the "
+                     "tolerance is %g",
+                     CAUSES[job->worst_outcome], (long long)job->short_programs,
+                     (long long)job->programs, job->worst_gap, job->options->tolerance);
+    if (job->thin_programs)
+        context_note(job->context,
+                     "WARNING: in %lld of %lld problems nu-SVC's margin is thinner than the "
+                     "tolerance; raise nu (-n) or lower the tolerance (-e)",
+                     (long long)job->thin_programs, (long long)job->programs);
+}
+
+bool job_close(struct job *job, bool succeeded)
+{
+    if (succeeded)
+        give_notes(job);
+    job_release(job);
+    split_free(&job->whole);
+    census_free(&job->census);
+    return succeeded;
+}

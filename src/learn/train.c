@@ -1,0 +1,153 @@
+/* Training one model on all rows. */
+#include "backend/context.h"
+#include "learn/calibrate.h"
+#include "learn/fit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Gives the model its arrays, with a coefficient for every row, vector or not. */
+static bool furnish(clsvm_model *model, const struct job *job, clsvm_error *error)
+{
+    const struct split *split = &job->whole;
+    int64_t pairs = split_pairs(split);
+    bool classifier = is_classifier(job->options->type), probability = job->options->probability;
+    *model = (clsvm_model){job->options->type, job->kernel, .classes = split->classes};
+    if (!(model->coefficients = NEW(double, split_pair_rows(split), error)) ||
+        !(model->training_rows = NEW(int32_t, split_rows(split), error)) ||
+        !(model->rho = NEW(double, pairs, error)))
+        return false;
+    if (probability && model->type != CLSVM_ONE_CLASS &&
+        !(model->prob_a = NEW(double, pairs, error)))
+        return false;
+    if (!classifier)
+        return true;
+    if (!(model->labels = NEW(int32_t, split->classes, error)) ||
+        !(model->class_vectors = NEW(int32_t, split->classes, error)))
+        return false;
+    memcpy(model->labels, split->labels, (size_t)split->classes * sizeof *model->labels);
+    return !probability || (model->prob_b = NEW(double, pairs, error));
+}
+
+/* Lists the members that some pair uses, and packs the coefficients down to those. */
+static int32_t sift_vectors(clsvm_model *model, const struct split *split)
+{
+    int32_t rows = split_rows(split), vectors = 0, *kept = model->training_rows;
+    for (int64_t column = 0; column < model->classes - 1; column++)
+        for (int32_t m = 0; m < rows; m++)
+            kept[m] |= model->coefficients[column * rows + m] != 0;
+    for (int32_t c = 0; c < split->classes; c++) {
+        int32_t before = vectors;
+        for (int32_t m = split->start[c]; m < split->start[c + 1]; m++)
+            if (kept[m])
+                kept[vectors++] = m;
+        if (model->class_vectors)
+            model->class_vectors[c] = vectors - before;
+    }
+    for (int64_t column = 0; column < model->classes - 1; column++)
+        for (int32_t v = 0; v < vectors; v++)
+            model->coefficients[column * vectors + v] =
+                model->coefficients[column * rows + kept[v]];
+    for (int32_t v = 0; v < vectors; v++)
+        kept[v] = split->members[kept[v]];
+    return vectors;
+}
+
+static bool copy_serials(struct csr *out, const struct csr *x, struct row_list list,
+                         clsvm_error *error)
+{
+    out->rows = list.count;
+    if (!(out->start = NEW(int64_t, (size_t)list.count + 1, error)) ||
+        !(out->index = NEW(int32_t, list.count, error)) ||
+        !(out->value = NEW(double, list.count, error)))
+        return false;
+    for (int32_t v = 0; v < list.count; v++) {
+        out->start[v + 1] = v + 1;
+        out->value[v] = x->value[x->start[row_at(list, v)]];
+    }
+    return true;
+}
+
+static bool keep_vectors(clsvm_model *model, const struct job *job, clsvm_error *error)
+{
+    int32_t count = sift_vectors(model, &job->whole);
+    if (!RESIZE(model->coefficients, (int64_t)count * (model->classes - 1), error) ||
+        !RESIZE(model->training_rows, count, error))
+        return false;
+    struct row_list list = {model->training_rows, count};
+    if (model->kernel.type == CLSVM_PRECOMPUTED)
+        return copy_serials(&model->vectors, &job->data->x, list, error);
+    return csr_copy_rows(&model->vectors, &job->data->x, list, job->threads, error);
+}
+
+/* A one-class model's probabilities come from its decision values on its own training rows. */
+static bool fit_with_marks(clsvm_model *model, struct job *job, struct fit *fit, clsvm_error *error)
+{
+    struct row_list rows = job->whole.probe = job->census.live;
+    fit->decisions = NEW(double, rows.count, error);
+    struct sample sample = {job->data, rows.rows, fit->decisions, rows.count};
+    bool ok = fit->decisions && fit_models(job, fit, 1, error) &&
+              fit_density_marks(&sample, &model->density_marks, error);
+    if (ok && !model->density_marks)
+        context_note(job->context, "WARNING: too few rows fall on one side of the boundary to "
+                                   "estimate probabilities; the model has none");
+    free(fit->decisions);
+    return ok;
+}
+
+static void report(const clsvm_model *model, clsvm_context *context)
+{
+    if (model->classes == 1)
+        context_log(context, "WARNING: training data in only one class. See README for details.\n");
+    if (is_classifier(model->type))
+        context_log(context, "Total nSV = %d\n", model->vectors.rows);
+    else if (model->prob_a)
+        context_log(context,
+                    "Prob. model for test data: target value = predicted value + z,\n"
+                    "z: Laplace distribution e^(-|z|/sigma)/(2sigma),sigma= %g\n",
+                    model->prob_a[0]);
+
+    long long pairs = clsvm_model_pairs(model), inverted = 0;
+    for (int64_t pair = 0; model->prob_b && pair < pairs; pair++)
+        inverted += model->prob_a[pair] > 0;
+    if (inverted)
+        context_note(context,
+                     "WARNING: in %lld of %lld pairs of classes the probabilities run against the "
+                     "decision values; the classes are too small or too alike",
+                     inverted, pairs);
+}
+
+static bool train(clsvm_model *model, struct job *job, clsvm_error *error)
+{
+    if (!furnish(model, job, error) ||
+        !job_start(job, "training", 1, 1, model->prob_a != NULL, error))
+        return false;
+    struct fit fit = {.split = &job->whole,
+                      .cost = job->options->cost,
+                      .tube = job->options->tube,
+                      .coefficients = model->coefficients,
+                      .rho = model->rho,
+                      .prob_a = model->prob_a,
+                      .prob_b = model->prob_b};
+    bool marks = model->type == CLSVM_ONE_CLASS && job->options->probability;
+    if (!(marks ? fit_with_marks(model, job, &fit, error) : fit_models(job, &fit, 1, error)))
+        return false;
+    job_release(job); /* first, so that the kernel cache and the vectors are never held together */
+    if (!keep_vectors(model, job, error))
+        return false;
+    report(model, job->context);
+    return true;
+}
+
+clsvm_model *clsvm_train(clsvm_context *context, const clsvm_data *data,
+                         const clsvm_options *options, clsvm_error *error)
+{
+    struct job job;
+    clsvm_model *model = NULL;
+    bool ok = job_open(&job, context, data, options, error) &&
+              (model = NEW(clsvm_model, 1, error)) && train(model, &job, error);
+    if (job_close(&job, ok))
+        return model;
+    clsvm_model_free(model);
+    return NULL;
+}
