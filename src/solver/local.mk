@@ -1,0 +1,7 @@
+libcore_la_SOURCES += \
+	src/solver/refresh.c src/solver/refresh.h \
+	src/solver/resident.c src/solver/resident.h \
+	src/solver/solver.c src/solver/solver.h \
+	src/solver/sums.c src/solver/sums.h \
+	src/solver/task.c src/solver/task.h \
+	src/solver/wave.c src/solver/wave.h

@@ -1,0 +1,17 @@
+/* Computing slopes afresh from beta, by kernel products. */
+#ifndef CLSVM_SOLVER_REFRESH_H
+#define CLSVM_SOLVER_REFRESH_H
+
+#include "solver/wave.h"
+
+/* Refreshes each slope whose doubt could hide a wanted variable, and sets the standings. Where the
+ * gap then lies within the tolerance, it does so in double arithmetic too. */
+bool refresh_slopes(struct wave *wave, clsvm_error *error);
+
+/* Adds the doubts that a pass has raised, and then refreshes. */
+bool refresh_after_pass(struct wave *wave, clsvm_error *error);
+
+/* Fills in the probe sums of the wave's programs. */
+bool evaluate_probes(struct wave *wave, clsvm_error *error);
+
+#endif

@@ -1,0 +1,124 @@
+#include "solver/resident.h"
+
+#include <math.h>
+double knob(const char *n, double d);
+
+/* Active rows lie scattered in a table, so a read costs more than it does in the best case. */
+#define TABLE_PAYS_FROM knob("PAYS", 3)
+
+/* Writing an entry to fresh memory, in table reads. */
+static const double TABLE_WRITE_COST = 2;
+
+bool resident_open(struct resident *resident, struct backend *backend, const struct csr *x,
+                   const struct kernel *kernel, clsvm_error *error)
+{
+    *resident = (struct resident){.backend = backend,
+                                  .x = x,
+                                  .kernel = *kernel,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .memory_freed = PTHREAD_COND_INITIALIZER};
+    return layout_plan(&resident->layout, x, kernel->type, backend->dense_from, backend->threads,
+                       error);
+}
+
+void resident_close(struct resident *resident)
+{
+    if (!resident->backend)
+        return;
+    resident_drop_gram(resident);
+    for (int precision = 0; precision < PRECISION_COUNT; precision++)
+        resident->backend->operations->release(resident->backend, resident->matrices[precision]);
+    layout_free(&resident->layout);
+    pthread_mutex_destroy(&resident->lock);
+    pthread_cond_destroy(&resident->memory_freed);
+    resident->backend = NULL;
+}
+
+static bool has_gram(const struct resident *resident, enum precision precision)
+{
+    return resident->gram && resident->gram->precision == precision;
+}
+
+const struct matrix *resident_matrix(struct resident *resident, enum precision precision,
+                                     clsvm_error *error)
+{
+    if (has_gram(resident, precision))
+        return resident->gram;
+    struct backend *backend = resident->backend;
+    pthread_mutex_lock(&resident->lock);
+    if (!resident->matrices[precision])
+        resident->matrices[precision] = backend->operations->load(
+            backend, &resident->layout, resident->x, all_rows(resident->x), precision, error);
+    const struct matrix *matrix = resident->matrices[precision];
+    pthread_mutex_unlock(&resident->lock);
+    return matrix;
+}
+
+double resident_entry_cost(const struct resident *resident, enum precision precision)
+{
+    if (has_gram(resident, precision) || resident->layout.form == FORM_TABLE)
+        return 1;
+    return resident->backend->operations->entry_cost(resident->backend, &resident->kernel,
+                                                     &resident->layout, precision);
+}
+
+static size_t table_room(const struct resident *resident)
+{
+    const struct matrix *gram = resident->gram;
+    size_t taken = gram ? (size_t)gram->rows * (size_t)gram->rows * real_size(gram->precision) : 0;
+    return resident->backend->table_bytes - MIN(taken, resident->backend->table_bytes);
+}
+
+double resident_table_cost(const struct resident *resident, enum precision precision,
+                           double entries)
+{
+    double cost = resident_entry_cost(resident, precision);
+    if (cost < TABLE_PAYS_FROM ||
+        entries * (double)real_size(precision) > (double)table_room(resident))
+        return INFINITY;
+    return entries * (cost / 2 + TABLE_WRITE_COST); /* it is symmetric */
+}
+
+bool resident_build_gram(struct resident *resident, enum precision precision, clsvm_error *error)
+{
+    const struct matrix *matrix = resident_matrix(resident, precision, error);
+    struct row_list rows = all_rows(resident->x);
+    if (matrix)
+        resident->gram = resident->backend->operations->tabulate(
+            resident->backend, &resident->kernel, matrix, &rows, 1, error);
+    return resident->gram != NULL;
+}
+
+void resident_drop_gram(struct resident *resident)
+{
+    resident->backend->operations->release(resident->backend, resident->gram);
+    resident->gram = NULL;
+}
+
+void resident_reserve(struct resident *resident, size_t bytes)
+{
+    pthread_mutex_lock(&resident->lock);
+    while (resident->reserved > 0 && resident->reserved + bytes > table_room(resident))
+        pthread_cond_wait(&resident->memory_freed, &resident->lock);
+    resident->reserved += bytes;
+    pthread_mutex_unlock(&resident->lock);
+}
+
+void resident_unreserve(struct resident *resident, size_t bytes)
+{
+    pthread_mutex_lock(&resident->lock);
+    resident->reserved -= bytes;
+    pthread_cond_broadcast(&resident->memory_freed);
+    pthread_mutex_unlock(&resident->lock);
+}
+
+double resident_noise(const struct resident *resident, enum precision precision)
+{
+    return kernel_noise(&resident->kernel, &resident->layout, resident->layout.largest_norm,
+                        precision);
+}
+
+enum precision resident_exact(const struct resident *resident)
+{
+    return exact_precision(&resident->kernel, &resident->layout, resident->layout.largest_norm);
+}

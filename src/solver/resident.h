@@ -1,0 +1,51 @@
+/* What the programs of a job share: the data in a back end, and the memory for tables. */
+#ifndef CLSVM_SOLVER_RESIDENT_H
+#define CLSVM_SOLVER_RESIDENT_H
+
+#include "backend/backend.h"
+
+#include <pthread.h>
+
+struct resident {
+    struct backend *backend;
+    const struct csr *x;
+    struct kernel kernel;
+    struct layout layout;
+    struct matrix *matrices[PRECISION_COUNT]; /* of all rows; loaded on first use */
+    struct matrix *gram;                      /* the table of all rows, or NULL */
+
+    /* Programs on different threads take turns at loading, and wait for table memory. */
+    pthread_mutex_t lock;
+    pthread_cond_t memory_freed;
+    size_t reserved;
+};
+
+bool resident_open(struct resident *resident, struct backend *backend, const struct csr *x,
+                   const struct kernel *kernel, clsvm_error *error);
+void resident_close(struct resident *resident);
+
+/* All rows in the given precision: the Gram table if it has that precision. */
+const struct matrix *resident_matrix(struct resident *resident, enum precision precision,
+                                     clsvm_error *error);
+
+/* The cost of a kernel value from resident_matrix(), in table reads. */
+double resident_entry_cost(const struct resident *resident, enum precision precision);
+
+/* What it costs to make a table with this many entries; infinite if it is too large, or if reading
+ * it would be no faster than computing its values again. */
+double resident_table_cost(const struct resident *resident, enum precision precision,
+                           double entries);
+
+/* Builds the Gram table. No other table may exist. */
+bool resident_build_gram(struct resident *resident, enum precision precision, clsvm_error *error);
+void resident_drop_gram(struct resident *resident);
+
+/* Waits until there is room for a table of an affordable size. A thread may hold one at a time. */
+void resident_reserve(struct resident *resident, size_t bytes);
+void resident_unreserve(struct resident *resident, size_t bytes);
+
+/* These are kernel_noise() and exact_precision() for the data. */
+double resident_noise(const struct resident *resident, enum precision precision);
+enum precision resident_exact(const struct resident *resident);
+
+#endif

@@ -1,0 +1,222 @@
+/* Chooses the back end and the precision for a batch, and deals its programs out as waves. */
+#include "solver/solver.h"
+
+#include "backend/context.h"
+#include "solver/wave.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+double knob(const char *n, double d);
+
+/* Solving a program of n rows takes about this many times n^2 kernel values. Measured: from 0.1
+ * with few support vectors to 2 with many. */
+static const double VALUES_PER_SQUARE = 0.3;
+
+/* Programs with fewer variables run in double, which then costs less than checking float. */
+enum {
+    FLOAT_FROM = 300
+};
+
+/* With less to do on the host than this many variables, threads do not pay. */
+enum {
+    PARALLEL_VARIABLES = 1 << 14
+};
+
+struct solver {
+    clsvm_context *context;
+    const struct csr *x;
+    struct kernel kernel;
+    struct solver_options options;
+    struct resident resident; /* its back end is NULL until the first run */
+    double entries;           /* kernel values used since the kernel last changed */
+
+    pthread_mutex_t progress_lock;
+    int64_t finished;
+};
+
+struct solver *solver_open(clsvm_context *context, const struct csr *x, const struct kernel *kernel,
+                           const struct solver_options *options, clsvm_error *error)
+{
+    struct solver *solver = NEW(struct solver, 1, error);
+    if (solver)
+        *solver = (struct solver){.context = context,
+                                  .x = x,
+                                  .kernel = *kernel,
+                                  .options = *options,
+                                  .progress_lock = PTHREAD_MUTEX_INITIALIZER};
+    return solver;
+}
+
+void solver_set_gamma(struct solver *solver, double gamma)
+{
+    solver->kernel.gamma = solver->resident.kernel.gamma = gamma;
+    solver->entries = 0;
+    if (solver->resident.backend)
+        resident_drop_gram(&solver->resident);
+}
+
+void solver_close(struct solver *solver)
+{
+    if (!solver)
+        return;
+    resident_close(&solver->resident);
+    pthread_mutex_destroy(&solver->progress_lock);
+    free(solver);
+}
+
+static bool make_resident(struct solver *solver, clsvm_error *error)
+{
+    if (solver->resident.backend)
+        return true;
+    double rows = solver->options.mean_rows, programs = (double)solver->options.programs;
+    struct workload workload = {.x = solver->x,
+                                .kernel = solver->kernel.type,
+                                .kernel_values = programs * rows * rows * VALUES_PER_SQUARE};
+    struct backend *backend = context_backend(solver->context, &workload, error);
+    if (backend && resident_open(&solver->resident, backend, solver->x, &solver->kernel, error))
+        return true;
+    resident_close(&solver->resident);
+    return false;
+}
+
+/* The sizes of a batch. */
+struct extent {
+    double variables, squares, largest_bound;
+};
+
+static double square_of(const struct program *program)
+{
+    return (double)program->count * program->count;
+}
+
+static struct extent measure(const struct program *programs, int32_t count)
+{
+    struct extent extent = {0};
+    for (const struct program *program = programs; program < programs + count; program++) {
+        extent.variables += program->count;
+        extent.squares += square_of(program);
+        for (int32_t v = 0; v < program->count; v++)
+            extent.largest_bound = MAX(extent.largest_bound, program->high[v] - program->low[v]);
+    }
+    return extent;
+}
+
+/* Rounds in float solve a slightly different program, and exact slopes then correct the solution.
+ * That converges if one variable that crosses its whole range leaves only a small error: from the
+ * kernel values, which the correction removes, and from its own rounding, which recurs. */
+static enum precision choose_precision(const struct solver *solver, const struct extent *extent)
+{
+    const struct resident *resident = &solver->resident;
+    double tolerance = solver->options.tolerance, bound = extent->largest_bound;
+    double magnitude = kernel_magnitude(&solver->kernel, resident->layout.largest_norm);
+    double noise = resident_noise(resident, PRECISION_FLOAT);
+    bool enough = extent->squares >= FLOAT_FROM * extent->variables && noise < 1e-3 * magnitude &&
+                  noise * bound < 30 * tolerance &&
+                  16 * FLT_EPSILON * magnitude * bound < tolerance;
+    return enough && !knob("DOUBLE", 0) ? PRECISION_FLOAT : resident_exact(resident);
+}
+
+/* Builds the Gram table once the values used so far, and those that this batch is likely to use,
+ * would have paid for it. */
+static bool consider_gram(struct solver *solver, const struct extent *extent,
+                          enum precision precision, clsvm_error *error)
+{
+    struct resident *resident = &solver->resident;
+    if (resident->gram && resident->gram->precision != precision)
+        resident_drop_gram(resident);
+    double rows = solver->x->rows, used = solver->entries + extent->squares * VALUES_PER_SQUARE;
+    double saving = used * (resident_entry_cost(resident, precision) - 1);
+    if (saving < knob("GRAM", 1.5) * resident_table_cost(resident, precision, rows * rows))
+        return true;
+    return resident_build_gram(resident, precision, error);
+}
+
+static void report_progress(void *listener, int32_t finished, double gap)
+{
+    struct solver *solver = listener;
+    if (!context_settings(solver->context)->progress)
+        return;
+    pthread_mutex_lock(&solver->progress_lock);
+    solver->finished += finished;
+    clsvm_progress progress = {.phase = solver->options.phase,
+                               .done = MIN(solver->finished, solver->options.programs),
+                               .total = solver->options.programs,
+                               .gap = gap,
+                               .tolerance = solver->options.tolerance};
+    context_progress(solver->context, &progress);
+    pthread_mutex_unlock(&solver->progress_lock);
+}
+
+/* Solves a program as a wave of its own, and adds to the count of kernel values. */
+static bool solve_alone(struct wave wave, struct program *program, double *entries,
+                        clsvm_error *error)
+{
+    bool ok = wave_solve(&wave, program, 1, error);
+    *entries += floor(wave.entries); /* whole numbers, so that the order of the sum is no matter */
+    return ok;
+}
+
+/* A program that is well over a thread's share of the work gets all threads, and the others get one
+ * each. Either way its result is the same. */
+static bool solve_on_threads(struct solver *solver, const struct wave *wave,
+                             struct program *programs, int32_t count, const struct extent *extent,
+                             clsvm_error *error)
+{
+    int threads = solver->resident.backend->threads;
+    bool one_by_one = count == 1 || threads == 1 || extent->squares < PARALLEL_ENTRIES;
+    double share = one_by_one ? -1 : knob("SHARE", 3.5) * extent->squares / threads, entries = 0;
+    for (int32_t p = 0; p < count; p++)
+        if (square_of(&programs[p]) > share && !solve_alone(*wave, &programs[p], &entries, error))
+            return false;
+    bool failed = false;
+#pragma omp parallel for schedule(dynamic) reduction(+ : entries) num_threads(threads) if (!one_by_one)
+    for (int32_t p = 0; p < count; p++) {
+        clsvm_error own;
+        if (square_of(&programs[p]) <= share && !__atomic_load_n(&failed, __ATOMIC_RELAXED) &&
+            !solve_alone(*wave, &programs[p], &entries, &own) &&
+            !__atomic_exchange_n(&failed, true, __ATOMIC_RELAXED))
+            *error = own;
+    }
+    solver->entries += entries;
+    return !failed;
+}
+
+static bool solve_batch(struct solver *solver, struct program *programs, int32_t count,
+                        clsvm_error *error)
+{
+    struct resident *resident = &solver->resident;
+    if (!isfinite(kernel_magnitude(&solver->kernel, resident->layout.largest_norm)))
+        return fail_overflow(error);
+    struct extent extent = measure(programs, count);
+    struct wave wave = {.resident = resident,
+                        .options = &solver->options,
+                        .precision = choose_precision(solver, &extent),
+                        .threads = 1,
+                        .report = report_progress,
+                        .listener = solver};
+    if (!consider_gram(solver, &extent, wave.precision, error) ||
+        !resident_matrix(resident, wave.precision, error))
+        return false;
+    if (resident->backend->reentrant)
+        return solve_on_threads(solver, &wave, programs, count, &extent, error);
+
+    if (extent.variables > PARALLEL_VARIABLES && count > 1)
+        wave.threads = resident->backend->threads;
+    bool ok = wave_solve(&wave, programs, count, error);
+    solver->entries += wave.entries;
+    return ok;
+}
+
+bool solver_run(struct solver *solver, struct program *programs, int32_t count, clsvm_error *error)
+{
+    /* Beta is feasible at all times, so another back end can go on from where one has failed. */
+    while (make_resident(solver, error)) {
+        if (solve_batch(solver, programs, count, error))
+            return true;
+        resident_close(&solver->resident);
+        if (!context_fall_back(solver->context, error))
+            break;
+    }
+    return false;
+}

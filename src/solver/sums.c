@@ -1,0 +1,106 @@
+#include "solver/sums.h"
+
+struct batch {
+    struct product *products;
+    int32_t count;
+    int32_t *rows; /* the lists of all products, one after another */
+    size_t listed;
+};
+
+/* Requests are of two kinds: those that need rows in double, and those for the wave's matrix. */
+static bool is_of_kind(const struct wave *wave, const struct task *task, bool exact)
+{
+    return task->request.rows.count > 0 &&
+           exact == (task->request.exact && wave->precision == PRECISION_FLOAT);
+}
+
+/* Turns the requests of one kind into products whose bases are the support vectors. */
+static bool gather(struct batch *batch, struct wave *wave, bool exact, struct pool *pool,
+                   clsvm_error *error)
+{
+    size_t variables = 0, rows = 0;
+    for (const struct task *task = wave->tasks; task < wave->tasks + wave->count; task++)
+        if (is_of_kind(wave, task, exact)) {
+            variables += (size_t)task->program->count;
+            rows += (size_t)task->request.rows.count;
+            batch->count++;
+        }
+    if (batch->count == 0)
+        return true;
+    struct product *product = batch->products = TAKE(pool, struct product, batch->count);
+    int32_t *next = batch->rows = TAKE(pool, int32_t, variables + rows);
+    double *weight = TAKE(pool, double, variables);
+    if (!pool_ok(pool, error))
+        return false;
+
+    for (const struct task *task = wave->tasks; task < wave->tasks + wave->count; task++) {
+        if (!is_of_kind(wave, task, exact))
+            continue;
+        const struct sum_request *request = &task->request;
+        const struct program *program = task->program;
+        *product = (struct product){.rows = {next, request->rows.count},
+                                    .width = 1,
+                                    .weights = weight,
+                                    .out = request->sums};
+        for (int32_t r = 0; r < request->rows.count; r++)
+            *next++ = row_at(request->rows, r);
+        int32_t vectors = 0;
+        for (int32_t v = 0; v < program->count; v++) {
+            next[vectors] = program->row[v];
+            weight[vectors] = program->beta[v];
+            vectors += program->beta[v] != 0;
+        }
+        product->basis = (struct row_list){next, vectors};
+        next += vectors;
+        weight += vectors;
+        wave->entries += (double)vectors * request->rows.count;
+        product++;
+    }
+    batch->listed = (size_t)(next - batch->rows);
+    return true;
+}
+
+/* Loads in double just the rows that the batch names, which are usually a small part of the data,
+ * and renumbers its lists to match. */
+static struct matrix *load_exact_rows(const struct resident *resident, struct batch *batch,
+                                      struct pool *pool, clsvm_error *error)
+{
+    int32_t *named = TAKE(pool, int32_t, MIN(batch->listed, (size_t)resident->x->rows));
+    int32_t *place = TAKE_ZEROED(pool, int32_t, resident->x->rows); /* from 1 */
+    if (!pool_ok(pool, error))
+        return NULL;
+    int32_t count = 0;
+    for (int32_t *row = batch->rows; row < batch->rows + batch->listed; row++) {
+        if (!place[*row]) {
+            named[count++] = *row;
+            place[*row] = count;
+        }
+        *row = place[*row] - 1;
+    }
+    return resident->backend->operations->load(resident->backend, &resident->layout, resident->x,
+                                               (struct row_list){named, count},
+                                               resident_exact(resident), error);
+}
+
+static bool compute_kind(struct wave *wave, bool exact, clsvm_error *error)
+{
+    struct backend *backend = wave->resident->backend;
+    struct pool pool = {0};
+    struct batch batch = {0};
+    bool ok = gather(&batch, wave, exact, &pool, error);
+    if (ok && batch.count > 0) {
+        struct matrix *own = exact ? load_exact_rows(wave->resident, &batch, &pool, error) : NULL;
+        const struct matrix *matrix =
+            exact ? own : resident_matrix(wave->resident, wave->precision, error);
+        ok = matrix && backend->operations->multiply(backend, &wave->resident->kernel, matrix,
+                                                     matrix, batch.products, batch.count, error);
+        backend->operations->release(backend, own);
+    }
+    pool_free(&pool);
+    return ok;
+}
+
+bool compute_sums(struct wave *wave, clsvm_error *error)
+{
+    return compute_kind(wave, false, error) && compute_kind(wave, true, error);
+}

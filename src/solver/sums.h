@@ -1,0 +1,10 @@
+/* Evaluates K beta at chosen rows, for all programs of a wave in one call to the back end. */
+#ifndef CLSVM_SOLVER_SUMS_H
+#define CLSVM_SOLVER_SUMS_H
+
+#include "solver/wave.h"
+
+/* Answers the request of each task. */
+bool compute_sums(struct wave *wave, clsvm_error *error);
+
+#endif

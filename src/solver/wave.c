@@ -1,0 +1,335 @@
+#include "solver/wave.h"
+
+#include "base/clock.h"
+#include "solver/refresh.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+double knob(const char *n, double d);
+
+/* An epoch has at least this many rounds, which pay for the host's look at the active variables. */
+#define SHORTEST_EPOCH knob("EPOCH", 16)
+enum {
+    LONGEST_EPOCH = 512
+};
+
+/* A first pass over a sample finds the rough boundary, so that most rows never become active. */
+#define SAMPLE_SHARE knob("SAMPLE", 0.125)
+
+/* A pass that leaves variables out may end once it has cut its gap to this share. */
+#define PASS_GAP_SHARE knob("PASSGAP", 0.125)
+
+/* After this many epochs without descent, or setbacks at a precision, rounding has won. */
+enum {
+    IDLE_EPOCHS = 4,
+    FLOAT_SETBACKS = 3,
+    EXACT_SETBACKS = 12
+};
+
+void each_open_task(const struct wave *wave, void (*visit)(const struct wave *, struct task *))
+{
+    if (wave->count == 1) { /* even a team of one costs more than a tiny program's visit */
+        visit(wave, wave->tasks);
+        return;
+    }
+#pragma omp parallel for schedule(guided) num_threads(wave->threads)
+    for (int32_t t = 0; t < wave->count; t++)
+        if (!wave->tasks[t].finished)
+            visit(wave, &wave->tasks[t]);
+}
+
+/* LIBSVM gives up after max(1e7, 100 n) steps. A step inside a working set achieves less. */
+static int64_t step_limit(const struct wave *wave, const struct program *program)
+{
+    if (wave->options->step_limit > 0)
+        return wave->options->step_limit;
+    return 5 * MAX(10000000, 100 * (int64_t)program->count);
+}
+
+static bool may_shrink(const struct wave *wave, int32_t variables)
+{
+    return wave->options->shrinking && variables > wave->resident->backend->set_size;
+}
+
+static double entry_cost(const struct wave *wave)
+{
+    return resident_entry_cost(wave->resident, wave->precision);
+}
+
+/* The programs of a wave take their steps at the same time. */
+static double step_cost(const struct wave *wave)
+{
+    return wave->resident->backend->step_cost / MIN(wave->count, 64);
+}
+
+static bool starts_from_sample(const struct wave *wave, const struct task *task)
+{
+    const struct program *program = task->program;
+    if (program->steps > 0 || task->entry_gap > 0 || task->active.groups > 1 ||
+        !may_shrink(wave, (int32_t)(program->count * SAMPLE_SHARE)) ||
+        program->count * entry_cost(wave) < knob("SAMPLEFROM", 1) * step_cost(wave))
+        return false;
+    for (int32_t v = 0; v < program->count; v++)
+        if (program->beta[v] != 0)
+            return false;
+    return true;
+}
+
+static void begin_pass(const struct wave *wave, struct task *task)
+{
+    double tolerance = wave->options->tolerance;
+    task->active.tolerance = tolerance;
+    task->active.round_limit = (int32_t)SHORTEST_EPOCH;
+    task->running = true;
+    if (starts_from_sample(wave, task)) {
+        task_activate_sample(task, (int32_t)(task->program->count * SAMPLE_SHARE));
+        task->active.tolerance = MAX(tolerance, task->entry_gap * knob("SAMPLEGAP", 0.125));
+    } else if (may_shrink(wave, task->program->count)) {
+        task_activate_wanted(task, tolerance);
+    } else {
+        task_activate_all(task);
+    }
+}
+
+/* Polishing a solution that the inactive variables will upset is a waste, and so is looking at them
+ * too often. So a pass ends early once it has cost as much as the look will. */
+static bool pass_has_paid(const struct wave *wave, const struct task *task)
+{
+    const struct program *program = task->program;
+    if (task->active.count == program->count ||
+        task->standing.gap > task->entry_gap * PASS_GAP_SHARE)
+        return false;
+    double vectors = 0;
+    for (int32_t v = 0; v < program->count; v++)
+        vectors += program->beta[v] != 0;
+    double rows = program->count - (wave->table ? task->active.count / 2 : task->active.count);
+    return task->work >= knob("PAID", 1) * rows * vectors * entry_cost(wave);
+}
+
+/* Marks a task that has run into a limit. Its pass ends, and it is finished after the refresh. */
+static void check_limits(const struct wave *wave, struct task *task)
+{
+    if (task->standing.gap <= wave->options->tolerance)
+        return;
+    if (task->program->steps >= step_limit(wave, task->program))
+        task->program->outcome = OUTCOME_STEP_LIMIT;
+    else if (wave->options->deadline > 0 && clock_seconds() >= wave->options->deadline)
+        task->program->outcome = OUTCOME_TIME_LIMIT;
+}
+
+/* Takes in an epoch's results and prepares the next, or ends the task's pass. */
+static void end_epoch(const struct wave *wave, struct task *task)
+{
+    struct subproblem *active = &task->active;
+    if (!task->running)
+        return;
+    task->overflowed = !task_absorb(task);
+    task->work += (double)active->steps * step_cost(wave) +
+                  (double)active->moves * active->count * (wave->table ? 1 : entry_cost(wave));
+    check_limits(wave, task);
+    bool stuck = task->idle_epochs >= IDLE_EPOCHS;
+    task->setbacks += stuck ? FLOAT_SETBACKS : 0;
+    task->running = task->standing.gap > active->tolerance && !stuck &&
+                    task->program->outcome == OUTCOME_SOLVED && !pass_has_paid(wave, task);
+    if (!task->running)
+        return;
+    int32_t before = active->count;
+    if (may_shrink(wave, active->count))
+        task_shrink(task, wave->options->tolerance);
+    bool shrank = active->count < before - before / 16;
+    active->round_limit = shrank ? MAX(active->round_limit / 2, (int32_t)SHORTEST_EPOCH)
+                                 : MIN(2 * active->round_limit, LONGEST_EPOCH);
+}
+
+/* Tabulates the active rows if the kernel values used in this pass, and those that its violators
+ * are about to use, cost more than the table. */
+static bool consider_table(struct wave *wave, struct task **running, int32_t count,
+                           const struct matrix *matrix, clsvm_error *error)
+{
+    double entries = 0, wanted = 0, rows = 0;
+    for (int32_t t = 0; t < count; t++) {
+        entries += (double)running[t]->active.count * running[t]->active.count;
+        rows += running[t]->active.count;
+    }
+    double price = resident_table_cost(wave->resident, wave->precision, entries);
+    if (isinf(price) || rows > INT32_MAX)
+        return true;
+    int32_t set_size = wave->resident->backend->set_size;
+    for (int32_t t = 0; t < count; t++) {
+        const struct task *task = running[t];
+        double ahead = knob("AHEAD", 2) * task_violators(task, task->active.tolerance);
+        if (task->active.count > set_size) /* or else a single tile holds it all */
+            wanted += ((double)task->moves + ahead) * task->active.count;
+    }
+    if (wanted * (entry_cost(wave) - 1) < price)
+        return true;
+
+    struct row_list *blocks = NEW(struct row_list, count, error);
+    if (!blocks)
+        return false;
+    for (int32_t t = 0; t < count; t++)
+        blocks[t] = (struct row_list){running[t]->row, running[t]->active.count};
+    struct backend *backend = wave->resident->backend;
+    wave->table_bytes = (size_t)entries * real_size(wave->precision);
+    resident_reserve(wave->resident, wave->table_bytes);
+    wave->table = backend->operations->tabulate(backend, &wave->resident->kernel, matrix, blocks,
+                                                count, error);
+    free(blocks);
+    if (knob("TRACE", 0))
+        fprintf(stderr, "%.4f  table %.3g\n", clock_seconds(), entries);
+    for (int32_t t = 0, next = 0; t < count; t++)
+        for (int32_t a = 0; a < running[t]->active.count; a++)
+            running[t]->row[a] = next++;
+    wave->entries += entries / 2;
+    return wave->table != NULL;
+}
+
+static void drop_table(struct wave *wave)
+{
+    struct backend *backend = wave->resident->backend;
+    backend->operations->release(backend, wave->table);
+    if (wave->table_bytes)
+        resident_unreserve(wave->resident, wave->table_bytes);
+    wave->table = NULL;
+    wave->table_bytes = 0;
+}
+
+static void report_gap(const struct wave *wave, int32_t finished)
+{
+    double gap = 0;
+    for (int32_t t = 0; t < wave->count; t++)
+        if (!wave->tasks[t].finished)
+            gap = MAX(gap, wave->tasks[t].standing.gap);
+    wave->report(wave->listener, finished, gap);
+}
+
+static bool run_epoch(struct wave *wave, struct task **running, int32_t count,
+                      struct subproblem *batch, clsvm_error *error)
+{
+    struct backend *backend = wave->resident->backend;
+    const struct matrix *matrix = resident_matrix(wave->resident, wave->precision, error);
+    if (!matrix || (!wave->table && !consider_table(wave, running, count, matrix, error)))
+        return false;
+    for (int32_t t = 0; t < count; t++) {
+        batch[t] = running[t]->active;
+        batch[t].step_limit = step_limit(wave, running[t]->program) - running[t]->program->steps;
+        if (wave->options->deadline > 0)
+            batch[t].round_limit = (int32_t)SHORTEST_EPOCH;
+    }
+    if (!backend->operations->improve(backend, &wave->resident->kernel,
+                                      wave->table ? wave->table : matrix, batch, count, error))
+        return false;
+    for (int32_t t = 0; t < count; t++) {
+        running[t]->active.steps = batch[t].steps;
+        running[t]->active.moves = batch[t].moves;
+        wave->entries += wave->table ? 0 : (double)batch[t].moves * batch[t].count;
+    }
+    each_open_task(wave, end_epoch);
+    if (knob("TRACE", 0) > 1)
+        fprintf(stderr, "%.4f    epoch tasks %d active %d rounds %d steps %ld moves %ld gap %g\n",
+                clock_seconds(), count, batch[0].count, batch[0].round_limit, batch[0].steps,
+                batch[0].moves, running[0]->standing.gap);
+    report_gap(wave, 0);
+    return wave_is_finite(wave, error);
+}
+
+static bool run_pass(struct wave *wave, struct task **running, struct subproblem *batch,
+                     clsvm_error *error)
+{
+    each_open_task(wave, begin_pass);
+    if (knob("TRACE", 0))
+        fprintf(stderr, "%.4f pass active %d gap %g\n", clock_seconds(),
+                wave->tasks[0].active.count, wave->tasks[0].entry_gap);
+    bool ok = true;
+    while (ok) {
+        int32_t count = 0;
+        for (int32_t t = 0; t < wave->count; t++)
+            if (wave->tasks[t].running)
+                running[count++] = &wave->tasks[t];
+        if (count == 0)
+            break;
+        ok = run_epoch(wave, running, count, batch, error);
+    }
+    if (knob("TRACE", 0))
+        fprintf(stderr, "%.4f  end active %d gap %g steps %ld entries %.3g drift %g\n",
+                clock_seconds(), wave->tasks[0].active.count, wave->tasks[0].standing.gap,
+                wave->tasks[0].program->steps, wave->entries, wave->tasks[0].drift);
+    drop_table(wave);
+    return ok && refresh_after_pass(wave, error);
+}
+
+static void set_precision(struct wave *wave, enum precision precision)
+{
+    wave->precision = precision;
+    double noise = resident_noise(wave->resident, precision);
+    for (int32_t t = 0; t < wave->count; t++) {
+        wave->tasks[t].noise = noise;
+        wave->tasks[t].calibrated = false;
+        wave->tasks[t].setbacks = 0;
+    }
+}
+
+/* Finishes the tasks that are solved or can go no further, and returns how many are left. A task
+ * that float keeps misleading takes the wave to double. */
+static int32_t close_tasks(struct wave *wave)
+{
+    bool in_float = wave->precision == PRECISION_FLOAT, misled = false;
+    int32_t open = 0, closed = 0;
+    for (struct task *task = wave->tasks; task < wave->tasks + wave->count; task++) {
+        if (task->finished)
+            continue;
+        check_limits(wave, task);
+        if (task->standing.gap <= wave->options->tolerance)
+            task->program->outcome = OUTCOME_SOLVED;
+        else if (!in_float && task->setbacks >= EXACT_SETBACKS)
+            task->program->outcome = OUTCOME_STALLED;
+        task->finished = task->standing.gap <= wave->options->tolerance ||
+                         task->program->outcome != OUTCOME_SOLVED;
+        misled |= in_float && !task->finished && task->setbacks >= FLOAT_SETBACKS;
+        *(task->finished ? &closed : &open) += 1;
+    }
+    if (misled)
+        set_precision(wave, resident_exact(wave->resident));
+    report_gap(wave, closed);
+    return open;
+}
+
+bool wave_is_finite(const struct wave *wave, clsvm_error *error)
+{
+    for (int32_t t = 0; t < wave->count; t++)
+        if (wave->tasks[t].overflowed)
+            return fail_overflow(error);
+    return true;
+}
+
+static void begin_task(const struct wave *wave, struct task *task)
+{
+    (void)wave;
+    task_begin(task);
+}
+
+bool wave_solve(struct wave *wave, struct program *programs, int32_t count, clsvm_error *error)
+{
+    struct pool pool = {0};
+    struct task **running = TAKE(&pool, struct task *, count);
+    struct subproblem *batch = TAKE(&pool, struct subproblem, count);
+    wave->tasks = tasks_new(programs, count, &pool);
+    wave->count = count;
+    bool ok = pool_ok(&pool, error);
+    if (ok) {
+        set_precision(wave, wave->precision);
+        each_open_task(wave, begin_task);
+        ok = refresh_slopes(wave, error);
+    }
+    while (ok && close_tasks(wave) > 0)
+        ok = run_pass(wave, running, batch, error);
+    for (int32_t t = 0; ok && t < count; t++)
+        task_report(&wave->tasks[t]);
+    if (knob("TRACE", 0))
+        fprintf(stderr, "%.4f done steps %ld entries %.4g\n", clock_seconds(), programs[0].steps,
+                wave->entries);
+    ok = ok && evaluate_probes(wave, error);
+    pool_free(&pool);
+    return ok;
+}

@@ -1,0 +1,45 @@
+/* Programs that are solved in step, so that each call to the back end serves them all.
+ *
+ * A wave goes through passes. A pass activates some of each program's variables and improves them
+ * in epochs, each one call of the back end, shrinking in between. Then the slopes that are in doubt
+ * are refreshed (refresh.h), and the programs that still have a gap begin another pass. */
+#ifndef CLSVM_SOLVER_WAVE_H
+#define CLSVM_SOLVER_WAVE_H
+
+#include "solver/resident.h"
+#include "solver/task.h"
+
+struct wave {
+    struct resident *resident;
+    const struct solver_options *options;
+    enum precision precision; /* of the rounds; raised if it proves too coarse */
+    int threads;              /* for work on the host */
+
+    /* Told how many more programs have finished, and the largest gap among the rest. */
+    void (*report)(void *listener, int32_t finished, double gap);
+    void *listener;
+
+    /* The rest starts out zero. */
+    struct task *tasks;
+    int32_t count;
+    struct matrix *table; /* of the active rows, for the rest of the pass */
+    size_t table_bytes;
+    double entries; /* how many kernel values were used, which a Gram table would have supplied */
+};
+
+bool wave_solve(struct wave *wave, struct program *programs, int32_t count, clsvm_error *error);
+
+/* Fails if a slope of any task has overflowed. */
+bool wave_is_finite(const struct wave *wave, clsvm_error *error);
+
+/* Visits the tasks that are not finished, on the wave's threads. */
+void each_open_task(const struct wave *wave, void (*visit)(const struct wave *, struct task *));
+
+static inline bool fail_overflow(clsvm_error *error)
+{
+    return FAIL(error, CLSVM_ERROR_NUMERIC,
+                "kernel values or coefficients overflow; scale the data (svm-scale), or lower the "
+                "degree, gamma or C");
+}
+
+#endif
