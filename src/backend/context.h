@@ -27,6 +27,9 @@ bool context_fall_back(clsvm_context *context, const clsvm_error *error);
 /* How long jobs have waited for devices to start and kernels to be built. */
 double context_start_seconds(const clsvm_context *context);
 
+/* With CLSVM_PROFILE set in the environment, notes the OpenCL device's time in each kernel. */
+void context_report_profile(clsvm_context *context);
+
 /* The settings, with the number of threads filled in. */
 const clsvm_settings *context_settings(const clsvm_context *context);
 
@@ -40,7 +43,9 @@ void context_progress(clsvm_context *context, const clsvm_progress *progress);
 struct device_info {
     int number;
     char name[128], platform[128];
-    bool is_gpu;
+    bool is_gpu, is_integrated;
+    double power; /* compute units times megahertz */
+    void *handle;
     size_t memory_bytes;
     const char *unusable; /* why clsvm cannot use it, or NULL */
 };

@@ -1,0 +1,93 @@
+/* What the three ways to compute kernel values share: matmul.cl, sparse_dot.cl and entries.cl. Each
+ * of them defines kernel_rows and kernel_product, as records.h describes, with these parameters. */
+
+/* A resident matrix, as in struct packed. By differences, `norms` holds its `outside`. */
+struct matrix {
+    global const real *values;
+    global const long *start;
+    global const int *index;
+    global const real *norms;
+    global const int *list; /* the job's rows of it */
+};
+
+struct operands {
+    struct job job;
+    struct matrix rows, basis;
+    int stride; /* of dense rows */
+    real gamma, coef0;
+    int degree;
+};
+
+#define MATRIX_PARAMETERS(name)                                                                    \
+    global const real *name##_values, global const long *name##_start,                             \
+        global const int *name##_index, global const real *name##_norms,                           \
+        global const int *name##_list
+
+#define OPERAND_PARAMETERS                                                                         \
+    global const struct job *jobs, MATRIX_PARAMETERS(row), MATRIX_PARAMETERS(basis), int stride,   \
+        double gamma, double coef0, int degree
+
+#define PRODUCT_PARAMETERS                                                                         \
+    OPERAND_PARAMETERS, global const double *weights, global double *out, long plane_size
+
+/* clang-format off */
+#define OPERANDS {                                                                                 \
+    jobs[JOB_INDEX],                                                                               \
+    {row_values, row_start, row_index, row_norms, row_list + jobs[JOB_INDEX].rows_at},             \
+    {basis_values, basis_start, basis_index, basis_norms, basis_list + jobs[JOB_INDEX].basis_at},  \
+    stride, (real)gamma, (real)coef0, degree}
+/* clang-format on */
+
+/* A work-group takes one tile of rows. In kernel_rows it takes one tile of the basis; in
+ * kernel_product, every so many of them, and it sums them into its own plane. */
+#define FIRST_ROW (GROUP_INDEX * TILE_ROWS)
+#define FIRST_BASIS ((int)get_global_id(1) * TILE_BASIS)
+#define BASIS_STEP ((int)get_global_size(1) * TILE_BASIS)
+
+/* Positions past the end of a list repeat its last row, so that tiles need no edge cases. */
+static inline int row_of(const struct operands *in, int r)
+{
+    return in->rows.list[min(r, in->job.rows - 1)];
+}
+
+static inline int basis_of(const struct operands *in, int b)
+{
+    return in->basis.list[min(b, in->job.basis - 1)];
+}
+
+/* Adds a pair of features to a dot product, or by differences to a squared distance. */
+static inline real accumulate(real sum, real a, real b)
+{
+    return BY_DIFFERENCES ? fma(a - b, a - b, sum) : fma(a, b, sum);
+}
+
+static inline real finish(const struct operands *in, real sum, real row_norm, real basis_norm)
+{
+    if (KERNEL_TYPE == KERNEL_RBF)
+        sum = BY_DIFFERENCES ? sum + (row_norm + basis_norm)
+                             : distance_from_dot(sum, row_norm, basis_norm);
+    return kernel_value(KERNEL_TYPE, sum, in->gamma, in->coef0, in->degree);
+}
+
+static inline void store_value(const struct operands *in, global real *out, int r, int b,
+                               real value)
+{
+    if (r < in->job.rows && b < in->job.basis)
+        out[in->job.out_at + (long)b * in->job.stride + r] = value;
+}
+
+/* Zero past the end of the basis. */
+static inline real weight_of(const struct operands *in, global const double *weights, int w, int b)
+{
+    return b < in->job.basis ? (real)weights[in->job.weights_at + (long)w * in->job.basis + b] : 0;
+}
+
+/* Adds one tile's share of a product. Each element of a plane has a single writer. */
+static inline void deposit(const struct operands *in, global double *out, long plane_size, int w,
+                           int r, int first_basis, real share)
+{
+    if (r >= in->job.rows)
+        return;
+    out += get_global_id(1) * plane_size + in->job.out_at + (long)w * in->job.rows + r;
+    *out = first_basis == FIRST_BASIS ? share : *out + share;
+}

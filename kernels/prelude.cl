@@ -1,0 +1,37 @@
+/* The start of every program. The host defines:
+ *   REAL_IS_DOUBLE, BY_DIFFERENCES   the precision
+ *   KERNEL_TYPE                      the kernel function
+ *   GROUP_SIZE                       work-items in a work-group, a power of four
+ *   TILE_ROWS, TILE_BASIS            the kernel values that a work-group computes at a time */
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+typedef int int32_t;
+typedef long int64_t;
+
+#if REAL_IS_DOUBLE
+typedef double real;
+typedef double4 real4;
+#define real_exp exp
+#define real_divide(a, b) ((a) / (b))
+#else
+typedef float real;
+typedef float4 real4;
+#define real_exp(x) exp2((x)*M_LOG2E_F)
+#define real_divide native_divide /* only for step lengths, which need not be exact */
+#endif
+#define real_tanh tanh
+
+#define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+#define SYNC() barrier(CLK_LOCAL_MEM_FENCE)
+
+/* Private arrays stay in registers only if the loops over them are unrolled. */
+#if HAS_REGISTER_FILE
+#define UNROLLED_FOR _Pragma("unroll") for
+#else
+#define UNROLLED_FOR for
+#endif
+
+/* A long launch is cut into parts by global offsets, which get_group_id() leaves out. */
+#define GROUP_INDEX ((int)(get_global_id(0) / GROUP_SIZE))
+#define JOB_INDEX ((int)get_global_id(2))
+#define LANE ((int)get_local_id(0))

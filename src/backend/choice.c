@@ -1,0 +1,175 @@
+#include "backend/choice.h"
+
+#include "backend/opencl/opencl.h"
+#include "base/clock.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What a GPU adds to a command, in seconds: starting the driver and closing it again; and what it
+ * adds to each job once it runs. */
+static const double GPU_START = 0.45, GPU_CALL = 0.005;
+
+/* A core's time for a kernel value: a fixed part, and a part for each entry of a row. */
+static const double VALUE_SECONDS = 0.6e-9, ENTRY_SECONDS = 0.035e-9;
+
+static bool parse_wish(struct choice *choice, const char *name)
+{
+    static const char *const NAMES[] = {
+        [WISH_AUTO] = "auto", [WISH_CPU] = "cpu", [WISH_GPU] = "gpu", [WISH_OPENCL] = "opencl"};
+    for (choice->wish = WISH_AUTO; choice->wish < WISH_NUMBER; choice->wish++)
+        if (strcmp(name, NAMES[choice->wish]) == 0)
+            return true;
+    static const char PREFIX[] = "opencl:";
+    if (strncmp(name, PREFIX, strlen(PREFIX)) != 0)
+        return false;
+    const char *digits = name + strlen(PREFIX);
+    size_t length = strlen(digits);
+    choice->number = (int)strtol(digits, NULL, 10);
+    return length > 0 && length < 6 && strspn(digits, "0123456789") == length;
+}
+
+bool choice_open(struct choice *choice, clsvm_context *context, clsvm_error *error)
+{
+    *choice = (struct choice){.context = context};
+    const char *given = context_settings(context)->device;
+    const char *name = given ? given : getenv("CLSVM_DEVICE");
+    if (!name || (!given && !*name) || parse_wish(choice, name))
+        return true;
+    return FAIL(error, CLSVM_ERROR_ARGUMENT,
+                "unknown device '%.40s'%s; use auto, cpu, gpu, opencl or opencl:N", name,
+                given ? "" : " in CLSVM_DEVICE");
+}
+
+/* The device that the wish names, usable or not, or NULL. The list has the best first. */
+static const struct device_info *pick_device(const struct choice *choice,
+                                             const struct device_info *devices, int count)
+{
+    if (choice->wish == WISH_NUMBER)
+        return choice->number < count ? &devices[choice->number] : NULL;
+    int usable_gpus = 0;
+    while (usable_gpus < count && devices[usable_gpus].is_gpu && !devices[usable_gpus].unusable)
+        usable_gpus++;
+    if (usable_gpus > 0)
+        return &devices[choice->rank % usable_gpus];
+    for (int d = 0; d < count; d++)
+        if (devices[d].is_gpu || choice->wish == WISH_OPENCL)
+            return &devices[d];
+    return NULL;
+}
+
+static void *start_opencl(void *argument)
+{
+    struct choice *choice = argument;
+    clsvm_error *error = &choice->start_error;
+    int count;
+    struct device_info *devices = list_devices(&count, error);
+    const struct device_info *device = devices ? pick_device(choice, devices, count) : NULL;
+    const char *advice = device ? NULL : hidden_gpu_advice();
+    choice->has_gpu = device || advice;
+    if (device && device->unusable)
+        error_set(error, CLSVM_ERROR_DEVICE, "%s cannot be used: %s", device->name,
+                  device->unusable);
+    else if (device)
+        choice->started = opencl_open(device, context_settings(choice->context), error);
+    else if (devices && choice->wish == WISH_NUMBER)
+        error_set(error, CLSVM_ERROR_DEVICE, "there is no device opencl:%d; see --list-devices",
+                  choice->number);
+    else if (devices)
+        error_set(error, CLSVM_ERROR_DEVICE, "OpenCL shows no %s: %s",
+                  choice->wish == WISH_OPENCL ? "device" : "GPU",
+                  advice ? advice : "install its vendor's OpenCL driver, or use --device cpu");
+    free(devices);
+    return NULL;
+}
+
+static void await_opencl(struct choice *choice)
+{
+    double before = clock_seconds();
+    if (choice->starting)
+        pthread_join(choice->starter, NULL);
+    else if (!choice->asked)
+        start_opencl(choice);
+    choice->asked = true;
+    choice->starting = false;
+    choice->opencl = choice->started;
+    choice->waited += clock_seconds() - before;
+}
+
+void choice_close(struct choice *choice)
+{
+    if (choice->starting)
+        await_opencl(choice);
+    if (choice->cpu)
+        choice->cpu->operations->close(choice->cpu);
+    if (choice->opencl)
+        choice->opencl->operations->close(choice->opencl);
+}
+
+/* Whether the CPU would need longer than a GPU's fixed costs. */
+static bool worth_a_gpu(const struct choice *choice, double kernel_values, double row_entries)
+{
+    double threads = pow(context_settings(choice->context)->threads, 0.85);
+    double seconds = kernel_values * (VALUE_SECONDS + row_entries * ENTRY_SECONDS) / threads;
+    return seconds > (choice->asked ? GPU_CALL : GPU_START);
+}
+
+void choice_expect(struct choice *choice, double input_bytes, bool training)
+{
+    if (choice->asked || choice->wish == WISH_CPU)
+        return;
+    /* The shape is not known yet. Take rows of 100 entries, each of 10 bytes; a start that proves
+     * needless costs little beside the reading of so large an input. */
+    double rows = input_bytes / 1000;
+    if (choice->wish == WISH_AUTO && !worth_a_gpu(choice, rows * rows * (training ? 1 : 0.1), 100))
+        return;
+    choice->asked = choice->starting =
+        pthread_create(&choice->starter, NULL, start_opencl, choice) == 0;
+}
+
+static bool wants_opencl(const struct choice *choice, const struct workload *workload)
+{
+    if (choice->wish != WISH_AUTO)
+        return choice->wish != WISH_CPU;
+    /* The CPU needs no kernel values for these two: it holds the weight vector, or reads them. */
+    if (workload->kernel == CLSVM_LINEAR || workload->kernel == CLSVM_PRECOMPUTED)
+        return false;
+    const struct csr *x = workload->x;
+    return worth_a_gpu(choice, workload->kernel_values,
+                       (double)x->start[x->rows] / MAX(x->rows, 1));
+}
+
+static void give_up_gpu(struct choice *choice, const clsvm_error *cause)
+{
+    if (choice->has_gpu)
+        context_note(choice->context, "going on with the CPU: %s", cause->message);
+    choice->wish = WISH_CPU;
+}
+
+struct backend *choose_backend(struct choice *choice, const struct workload *workload,
+                               clsvm_error *error)
+{
+    if (wants_opencl(choice, workload)) {
+        await_opencl(choice);
+        if (choice->opencl)
+            return choice->latest = choice->opencl;
+        if (choice->wish != WISH_AUTO) {
+            *error = choice->start_error;
+            return NULL;
+        }
+        give_up_gpu(choice, &choice->start_error);
+    }
+    const clsvm_settings *settings = context_settings(choice->context);
+    if (!choice->cpu)
+        choice->cpu = cpu_open(settings->threads, settings->cache_bytes, error);
+    return choice->latest = choice->cpu;
+}
+
+bool choice_fall_back(struct choice *choice, const clsvm_error *error)
+{
+    if (choice->wish != WISH_AUTO || error->status != CLSVM_ERROR_DEVICE)
+        return false;
+    give_up_gpu(choice, error);
+    return true;
+}

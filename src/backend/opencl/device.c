@@ -1,0 +1,269 @@
+#include "backend/opencl/device.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The rest of the device's memory is left to the display and to other programs. */
+static const double DEFAULT_MEMORY_SHARE = 0.75;
+
+static const char *status_name(cl_int status)
+{
+#define NAME(code)                                                                                 \
+    case code:                                                                                     \
+        return #code
+    switch (status) {
+        NAME(CL_DEVICE_NOT_FOUND);
+        NAME(CL_DEVICE_NOT_AVAILABLE);
+        NAME(CL_COMPILER_NOT_AVAILABLE);
+        NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+        NAME(CL_OUT_OF_RESOURCES);
+        NAME(CL_OUT_OF_HOST_MEMORY);
+        NAME(CL_BUILD_PROGRAM_FAILURE);
+        NAME(CL_MAP_FAILURE);
+        NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        NAME(CL_INVALID_VALUE);
+        NAME(CL_INVALID_COMMAND_QUEUE);
+        NAME(CL_INVALID_KERNEL_ARGS);
+        NAME(CL_INVALID_WORK_GROUP_SIZE);
+        NAME(CL_INVALID_BUFFER_SIZE);
+    default:
+        return "an OpenCL error";
+    }
+#undef NAME
+}
+
+bool check_status(cl_int status, const char *call, clsvm_error *error)
+{
+    return status == CL_SUCCESS || FAIL(error, CLSVM_ERROR_DEVICE, "%s failed with %s (%d)", call,
+                                        status_name(status), status);
+}
+
+static void read_limits(struct device *device, size_t memory_limit)
+{
+    cl_device_type type = 0;
+    cl_uint units = 1;
+    cl_ulong local_bytes = 0, largest_buffer = 0, memory = 0;
+    size_t item_sizes[16] = {0};
+#define ASK(name, into) CALL(device, clGetDeviceInfo, device->id, name, sizeof(into), &(into), NULL)
+    (void)(ASK(CL_DEVICE_TYPE, type) && ASK(CL_DEVICE_MAX_COMPUTE_UNITS, units) &&
+           ASK(CL_DEVICE_MAX_WORK_GROUP_SIZE, device->largest_group) &&
+           ASK(CL_DEVICE_MAX_WORK_ITEM_SIZES, item_sizes) &&
+           ASK(CL_DEVICE_LOCAL_MEM_SIZE, local_bytes) &&
+           ASK(CL_DEVICE_MAX_MEM_ALLOC_SIZE, largest_buffer) &&
+           ASK(CL_DEVICE_GLOBAL_MEM_SIZE, memory));
+#undef ASK
+    device->is_gpu = type & CL_DEVICE_TYPE_GPU;
+    device->units = MAX(units, 1);
+    device->largest_group = MIN(device->largest_group, item_sizes[0]);
+    device->local_bytes = local_bytes;
+    device->memory_limit =
+        memory_limit ? MIN(memory_limit, memory) : (size_t)((double)memory * DEFAULT_MEMORY_SHARE);
+    device->largest_buffer = MIN(largest_buffer, device->memory_limit);
+}
+
+void device_open(struct device *device, cl_device_id id, size_t memory_limit)
+{
+    *device = (struct device){.id = id};
+    read_limits(device, memory_limit);
+    if (device_ok(device) && getenv("CLSVM_PROFILE"))
+        device->profile = NEW(struct profile, 1, &device->error);
+    if (!device_ok(device))
+        return;
+    cl_int status;
+    device->context = clCreateContext(NULL, 1, &id, NULL, NULL, &status);
+    if (!check_status(status, "clCreateContext", &device->error))
+        return;
+    device->queue = clCreateCommandQueue(device->context, id,
+                                         device->profile ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+    check_status(status, "clCreateCommandQueue", &device->error);
+}
+
+static void free_staging(struct device *device)
+{
+    if (device->staged)
+        clEnqueueUnmapMemObject(device->queue, device->staging.memory, device->staged, 0, NULL,
+                                NULL);
+    if (device->staging.memory)
+        clReleaseMemObject(device->staging.memory);
+    device->staging = (struct buffer){0};
+    device->staged = NULL;
+}
+
+void device_close(struct device *device)
+{
+    free_staging(device);
+    if (device->queue) {
+        clFinish(device->queue);
+        clReleaseCommandQueue(device->queue);
+    }
+    if (device->context)
+        clReleaseContext(device->context);
+    free(device->profile);
+}
+
+static void collect_events(struct profile *profile)
+{
+    for (int e = 0; e < profile->pending; e++) {
+        cl_event event = profile->events[e];
+        cl_ulong start, end;
+        if (!event)
+            continue;
+        if (clWaitForEvents(1, &event) == CL_SUCCESS &&
+            clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start,
+                                    NULL) == CL_SUCCESS &&
+            clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL) ==
+                CL_SUCCESS) {
+            profile->owners[e]->commands++;
+            profile->owners[e]->seconds += 1e-9 * (double)(end - start);
+        }
+        clReleaseEvent(event);
+    }
+    profile->pending = 0;
+}
+
+/* Where a command's event goes, if it is to be timed under this name. */
+static cl_event *timed(struct device *device, const char *name)
+{
+    struct profile *profile = device->profile;
+    if (!profile)
+        return NULL;
+    if (profile->pending == PENDING_EVENTS)
+        collect_events(profile);
+    struct timer *timer = profile->timers;
+    while (timer < profile->timers + TIMERS - 1 && timer->name && strcmp(timer->name, name) != 0)
+        timer++;
+    timer->name = name;
+    profile->owners[profile->pending] = timer;
+    profile->events[profile->pending] = NULL;
+    return &profile->events[profile->pending++];
+}
+
+bool device_finish(struct device *device, clsvm_error *error)
+{
+    /* After a failure too, since queued copies may still use memory that is about to be freed. */
+    cl_int status = device->queue ? clFinish(device->queue) : CL_SUCCESS;
+    if (device->profile)
+        collect_events(device->profile);
+    if (device_ok(device))
+        return check_status(status, "clFinish", error);
+    *error = device->error;
+    device->error.status = CLSVM_OK;
+    return false;
+}
+
+static void create_buffer(struct device *device, struct buffer *buffer, cl_mem_flags flags,
+                          size_t bytes)
+{
+    cl_int status;
+    buffer->memory = clCreateBuffer(device->context, flags, bytes, NULL, &status);
+    buffer->bytes = check_status(status, "clCreateBuffer", &device->error) ? bytes : 0;
+}
+
+void buffer_fit(struct device *device, struct buffer *buffer, size_t bytes)
+{
+    bytes = MAX(bytes, 1);
+    if (!device_ok(device) || bytes <= buffer->bytes)
+        return;
+    buffer_free(device, buffer);
+    size_t room = MIN(device->memory_limit - device->memory_used, device->largest_buffer);
+    if (bytes > room) {
+        error_set(
+            &device->error, CLSVM_ERROR_DEVICE,
+            "the job is too large for the device's memory: it needs a buffer of %.1f MiB, and "
+            "there is room for %.1f MiB (see --device-memory)",
+            (double)bytes / (1 << 20), (double)room / (1 << 20));
+        return;
+    }
+    create_buffer(device, buffer, CL_MEM_READ_WRITE, bytes);
+    device->memory_used += buffer->bytes;
+}
+
+void buffer_free(struct device *device, struct buffer *buffer)
+{
+    if (buffer->memory)
+        clReleaseMemObject(buffer->memory);
+    device->memory_used -= buffer->bytes;
+    *buffer = (struct buffer){0};
+}
+
+char *device_staging(struct device *device, size_t bytes)
+{
+    if (device_ok(device) && MAX(bytes, 1) > device->staging.bytes) {
+        /* Pinning memory is slow, so take enough to serve the next requests too. */
+        bytes = MAX(bytes, MIN(2 * device->staging.bytes + 1, device->largest_buffer));
+        free_staging(device);
+        create_buffer(device, &device->staging, CL_MEM_ALLOC_HOST_PTR, bytes);
+    }
+    if (device_ok(device) && !device->staged) {
+        cl_int status;
+        device->staged = clEnqueueMapBuffer(device->queue, device->staging.memory, CL_TRUE,
+                                            CL_MAP_READ | CL_MAP_WRITE, 0, device->staging.bytes, 0,
+                                            NULL, NULL, &status);
+        check_status(status, "clEnqueueMapBuffer", &device->error);
+    }
+    return device_ok(device) ? device->staged : NULL;
+}
+
+void device_write(struct device *device, const struct buffer *buffer, size_t offset,
+                  const void *from, size_t bytes)
+{
+    if (bytes > 0)
+        (void)CALL(device, clEnqueueWriteBuffer, device->queue, buffer->memory, CL_FALSE, offset,
+                   bytes, from, 0, NULL, timed(device, "upload"));
+}
+
+void device_read(struct device *device, const struct buffer *buffer, void *to, size_t bytes)
+{
+    if (bytes > 0)
+        (void)CALL(device, clEnqueueReadBuffer, device->queue, buffer->memory, CL_FALSE, 0, bytes,
+                   to, 0, NULL, timed(device, "download"));
+}
+
+void device_send(struct device *device, struct buffer *buffer, const void *from, size_t bytes)
+{
+    buffer_fit(device, buffer, bytes);
+    device_write(device, buffer, 0, from, bytes);
+}
+
+cl_event device_mark(struct device *device)
+{
+    cl_event mark = NULL;
+    (void)(CALL(device, clEnqueueMarkerWithWaitList, device->queue, 0, NULL, &mark) &&
+           CALL(device, clFlush, device->queue));
+    return mark;
+}
+
+void device_await(struct device *device, cl_event *mark)
+{
+    if (!*mark)
+        return;
+    (void)CALL(device, clWaitForEvents, 1, mark);
+    clReleaseEvent(*mark);
+    *mark = NULL;
+}
+
+void device_launch(struct device *device, const struct routine *routine, struct grid grid,
+                   const struct argument *arguments, size_t count)
+{
+    const size_t *groups = grid.groups, size = routine->group_size;
+    if (groups[0] == 0 || groups[1] == 0 || groups[2] == 0)
+        return;
+    for (size_t a = 0; a < count; a++)
+        (void)CALL(device, clSetKernelArg, routine->kernel, (cl_uint)a, arguments[a].size,
+                   arguments[a].value);
+
+    double each = MAX(LAUNCH_SECONDS / MAX(grid.group_seconds, 1e-9), 1);
+    size_t lines = MAX((size_t)(each * (double)device->units) / groups[1], 1);
+    size_t across = DIVIDE_UP(groups[0], DIVIDE_UP(groups[0], lines)),
+           deep = MAX(lines / groups[0], 1);
+    for (size_t z = 0; z < groups[2]; z += deep)
+        for (size_t x = 0; x < groups[0]; x += across) {
+            size_t offset[3] = {x * size, 0, z}, local[3] = {size, 1, 1};
+            size_t global[3] = {MIN(across, groups[0] - x) * size, groups[1],
+                                MIN(deep, groups[2] - z)};
+            (void)CALL(device, clEnqueueNDRangeKernel, device->queue, routine->kernel, 3, offset,
+                       global, local, 0, NULL, timed(device, routine->name));
+        }
+}

@@ -1,0 +1,123 @@
+/* An open OpenCL device: its limits, its memory and its queue.
+ *
+ * Errors are sticky. After one call has failed the others do nothing, so an operation makes its
+ * calls in a row and asks device_finish() at the end. */
+#ifndef CLSVM_BACKEND_OPENCL_DEVICE_H
+#define CLSVM_BACKEND_OPENCL_DEVICE_H
+
+#include "base/arith.h"
+#include "base/error.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+struct buffer {
+    cl_mem memory;
+    size_t bytes;
+};
+
+/* The device's time in the commands of one name. */
+struct timer {
+    const char *name;
+    int64_t commands;
+    double seconds;
+};
+
+enum {
+    TIMERS = 32,
+    PENDING_EVENTS = 4096
+};
+
+struct profile {
+    struct timer timers[TIMERS];
+    cl_event events[PENDING_EVENTS];
+    struct timer *owners[PENDING_EVENTS];
+    int pending;
+};
+
+struct device {
+    cl_device_id id;
+    cl_context context;
+    cl_command_queue queue;
+
+    bool is_gpu;
+    size_t units, largest_group, local_bytes, largest_buffer;
+    size_t memory_limit, memory_used;
+
+    /* Host memory that the device reads and writes at full speed. */
+    struct buffer staging;
+    char *staged;
+
+    struct profile *profile; /* NULL unless it was asked for */
+    clsvm_error error;
+};
+
+/* The one wrapper for OpenCL's status codes. It names the call and the error. */
+bool check_status(cl_int status, const char *call, clsvm_error *error);
+
+static inline bool device_ok(const struct device *device)
+{
+    return device->error.status == CLSVM_OK;
+}
+
+/* Calls a function that returns a status, unless the device has failed. */
+#define CALL(device, function, ...)                                                                \
+    (device_ok(device) && check_status(function(__VA_ARGS__), #function, &(device)->error))
+
+/* A memory limit of 0 asks for the default. Close the device even if this fails. */
+void device_open(struct device *device, cl_device_id id, size_t memory_limit);
+void device_close(struct device *device);
+
+/* Waits for the queue. Reports the first failure since the last call, and forgets it. */
+bool device_finish(struct device *device, clsvm_error *error);
+
+/* Makes the buffer at least this large. Its contents are lost if it has to grow. */
+void buffer_fit(struct device *device, struct buffer *buffer, size_t bytes);
+void buffer_free(struct device *device, struct buffer *buffer);
+
+/* The staging memory, at least this large; NULL on failure. The queue must be finished. */
+char *device_staging(struct device *device, size_t bytes);
+
+/* Copies that are only queued: the host's memory stays in use until the queue gets past them. */
+void device_write(struct device *device, const struct buffer *buffer, size_t offset,
+                  const void *from, size_t bytes);
+void device_read(struct device *device, const struct buffer *buffer, void *to, size_t bytes);
+
+/* Fits the buffer and writes all of it. */
+void device_send(struct device *device, struct buffer *buffer, const void *from, size_t bytes);
+
+/* A place in the queue. device_await() waits until it is reached, and accepts NULL. */
+cl_event device_mark(struct device *device);
+void device_await(struct device *device, cl_event *mark);
+
+struct argument {
+    size_t size;
+    const void *value;
+};
+
+#define VALUE(type, value) ((struct argument){sizeof(type), &(type){value}})
+#define BUFFER(buffer) ((struct argument){sizeof(cl_mem), &(buffer).memory})
+
+struct routine {
+    cl_kernel kernel;
+    const char *name;
+    size_t group_size;
+};
+
+#define LAUNCH_SECONDS 0.1
+
+/* Work-groups in three dimensions. If each takes long, the grid runs as several launches, cut along
+ * the first and the last dimension, so that none holds a display's GPU past LAUNCH_SECONDS. */
+struct grid {
+    size_t groups[3];
+    double group_seconds; /* on one compute unit; 0 if negligible */
+};
+
+void device_launch(struct device *device, const struct routine *routine, struct grid grid,
+                   const struct argument *arguments, size_t count);
+
+#define LAUNCH(device, routine, grid, ...)                                                         \
+    device_launch(device, routine, grid, (struct argument[]){__VA_ARGS__},                         \
+                  sizeof((struct argument[]){__VA_ARGS__}) / sizeof(struct argument))
+
+#endif

@@ -1,0 +1,113 @@
+/* Finds the OpenCL devices and ranks them. */
+#include "backend/context.h"
+#include "backend/opencl/device.h"
+
+#include <CL/cl_ext.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_PLATFORMS = 16,
+    MOST_DEVICES = 64 /* of a platform */
+};
+
+/* A property that cannot be read stays zero, which counts against the device. */
+#define ASK(id, name, into) clGetDeviceInfo(id, name, sizeof(into), &(into), NULL)
+
+static void describe(struct device_info *info, cl_platform_id platform, cl_device_id id)
+{
+    char name[1024] = "", platform_name[1024] = "", version[1024] = "";
+    cl_device_type type = 0;
+    cl_device_fp_config doubles = 0;
+    cl_bool available = CL_FALSE, compiler = CL_FALSE, integrated = CL_FALSE;
+    cl_ulong memory = 0;
+    cl_uint units = 0, megahertz = 0;
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL);
+    ASK(id, CL_DEVICE_NAME, name);
+    ASK(id, CL_DEVICE_VERSION, version);
+    ASK(id, CL_DEVICE_TYPE, type);
+    ASK(id, CL_DEVICE_DOUBLE_FP_CONFIG, doubles);
+    ASK(id, CL_DEVICE_AVAILABLE, available);
+    ASK(id, CL_DEVICE_COMPILER_AVAILABLE, compiler);
+    ASK(id, CL_DEVICE_HOST_UNIFIED_MEMORY, integrated);
+    ASK(id, CL_DEVICE_GLOBAL_MEM_SIZE, memory);
+    ASK(id, CL_DEVICE_MAX_COMPUTE_UNITS, units);
+    ASK(id, CL_DEVICE_MAX_CLOCK_FREQUENCY, megahertz);
+
+    *info = (struct device_info){.is_gpu = type & CL_DEVICE_TYPE_GPU,
+                                 .is_integrated = integrated,
+                                 .power = (double)units * megahertz,
+                                 .memory_bytes = memory,
+                                 .handle = id};
+    snprintf(info->name, sizeof info->name, "%.127s", name);
+    snprintf(info->platform, sizeof info->platform, "%.127s", platform_name);
+    if (!available || !compiler)
+        info->unusable =
+            "its driver reports it unavailable, or has no compiler; reinstall the driver";
+    else if (strncmp(version, "OpenCL 1.2", strlen("OpenCL 1.2")) < 0)
+        info->unusable = "its driver is older than OpenCL 1.2; update the driver";
+    else if (!doubles)
+        info->unusable = "it lacks double precision (cl_khr_fp64), which right answers need; a "
+                         "newer driver may add it";
+}
+
+static int class_of(const struct device_info *info)
+{
+    return info->unusable ? 0 : !info->is_gpu ? 1 : info->is_integrated ? 2 : 3;
+}
+
+static int better_first(const void *left, const void *right)
+{
+    const struct device_info *a = left, *b = right;
+    if (class_of(a) != class_of(b))
+        return class_of(b) - class_of(a);
+    if (a->power != b->power)
+        return a->power > b->power ? -1 : 1;
+    return a->number - b->number;
+}
+
+struct device_info *list_devices(int *count, clsvm_error *error)
+{
+    cl_platform_id platforms[MOST_PLATFORMS];
+    cl_uint platform_count = 0;
+    *count = 0;
+    cl_int status = clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count);
+    if (status != CL_PLATFORM_NOT_FOUND_KHR && !check_status(status, "clGetPlatformIDs", error))
+        return NULL;
+    platform_count = status == CL_SUCCESS ? MIN(platform_count, MOST_PLATFORMS) : 0;
+    struct device_info *devices = NEW(struct device_info, platform_count * MOST_DEVICES, error);
+    if (!devices)
+        return NULL;
+    for (cl_uint p = 0; p < platform_count; p++) {
+        cl_device_id ids[MOST_DEVICES];
+        cl_uint found = 0;
+        /* One broken driver should not hide the devices of the others. */
+        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &found) !=
+            CL_SUCCESS)
+            continue;
+        for (cl_uint d = 0; d < MIN(found, MOST_DEVICES); d++, ++*count) {
+            describe(&devices[*count], platforms[p], ids[d]);
+            devices[*count].number = *count;
+        }
+    }
+    qsort(devices, (size_t)*count, sizeof *devices, better_first);
+    for (int d = 0; d < *count; d++)
+        devices[d].number = d;
+    return devices;
+}
+
+const char *hidden_gpu_advice(void)
+{
+    if (access("/dev/nvidiactl", F_OK) == 0)
+        return "the NVIDIA driver is loaded but not registered with OpenCL; as root, run: mkdir -p "
+               "/etc/OpenCL/vendors && echo libnvidia-opencl.so.1 >/etc/OpenCL/vendors/nvidia.icd";
+    if (access("/dev/kfd", F_OK) == 0)
+        return "there is an AMD GPU; install rocm-opencl-icd or mesa-opencl-icd, and join the "
+               "group render";
+    if (access("/dev/dri/renderD128", F_OK) == 0)
+        return "there is a GPU; install its OpenCL driver (intel-opencl-icd or mesa-opencl-icd), "
+               "and join the group render";
+    return NULL;
+}

@@ -1,0 +1,180 @@
+/* Makes matrices resident: rows from the host, and tables of their kernel values. */
+#include "backend/opencl/state.h"
+
+#include <stdlib.h>
+
+void opencl_release(struct backend *backend, struct matrix *matrix)
+{
+    struct opencl *self = (struct opencl *)backend;
+    struct device_matrix *own = (struct device_matrix *)matrix;
+    if (!own)
+        return;
+    self->table_bytes_used -= own->tabulated ? own->values.bytes : 0;
+    buffer_free(&self->device, &own->values);
+    buffer_free(&self->device, &own->start);
+    buffer_free(&self->device, &own->index);
+    buffer_free(&self->device, &own->norms);
+    free(own);
+}
+
+static struct matrix *finish_matrix(struct opencl *self, struct device_matrix *own,
+                                    struct pool *pool, clsvm_error *error)
+{
+    bool ok = opencl_finish(self, error);
+    pool_free(pool);
+    if (ok)
+        return &own->matrix;
+    opencl_release(&self->backend, &own->matrix);
+    return NULL;
+}
+
+/* Sends what the kernels add to a distance, as reals. The host's arrays are used up. */
+static void send_norms(struct device *device, struct device_matrix *own,
+                       const struct packed *packed)
+{
+    enum precision precision = packed->precision;
+    const void *norms = precision == PRECISION_DIFFERENCES ? packed->outside : packed->norms;
+    if (precision == PRECISION_FLOAT) {
+        float *narrow = (float *)packed->outside;
+        for (int32_t r = 0; r < packed->rows; r++)
+            narrow[r] = (float)packed->norms[r];
+        norms = narrow;
+    }
+    device_send(device, &own->norms, norms, (size_t)packed->rows * real_size(precision));
+}
+
+/* Dense rows can be many times the size of the CSR, so they never exist whole on the host: one half
+ * of the staging memory is filled while the other is on its way. */
+static void load_dense(struct opencl *self, struct device_matrix *own, struct packed *all,
+                       const struct layout *layout, const struct csr *x, struct row_list list)
+{
+    struct device *device = &self->device;
+    size_t row_bytes = (size_t)all->stride * real_size(all->precision);
+    size_t half = MIN((size_t)STAGING_BYTES, device->largest_buffer) / 2;
+    int32_t step = (int32_t)MAX(half / row_bytes, 1);
+    all->norms = TAKE(&all->pool, double, list.count);
+    all->outside = TAKE(&all->pool, double, list.count);
+    buffer_fit(device, &own->values, (size_t)list.count * row_bytes);
+    char *staging = device_staging(device, 2 * (size_t)step * row_bytes);
+    if (!staging || !pool_ok(&all->pool, &device->error))
+        return;
+
+    cl_event sent[2] = {NULL, NULL};
+    for (int64_t first = 0, turn = 0; first < list.count && device_ok(device);
+         first += step, turn ^= 1) {
+        struct packed part = *all;
+        part.rows = (int32_t)MIN(step, list.count - first);
+        part.values = staging + (size_t)turn * (size_t)step * row_bytes;
+        part.norms += first;
+        part.outside += first;
+        device_await(device, &sent[turn]);
+        pack_dense_part(&part, layout, x, list, (int32_t)first, self->backend.threads);
+        all->largest_norm = part.largest_norm;
+        device_write(device, &own->values, (size_t)first * row_bytes, part.values,
+                     (size_t)part.rows * row_bytes);
+        sent[turn] = device_mark(device);
+    }
+    device_await(device, &sent[0]);
+    device_await(device, &sent[1]);
+}
+
+static void load_packed(struct device *device, struct device_matrix *own,
+                        const struct packed *packed)
+{
+    size_t rows = (size_t)packed->rows;
+    bool sparse = packed->form == FORM_SPARSE;
+    size_t entries = sparse ? (size_t)packed->start[rows] : rows * rows;
+    device_send(device, &own->values, packed->values, entries * real_size(packed->precision));
+    device_send(device, &own->start, packed->start, (rows + sparse) * sizeof *packed->start);
+    if (sparse)
+        device_send(device, &own->index, packed->index, entries * sizeof *packed->index);
+}
+
+struct matrix *opencl_load(struct backend *backend, const struct layout *layout,
+                           const struct csr *x, struct row_list list, enum precision precision,
+                           clsvm_error *error)
+{
+    struct opencl *self = (struct opencl *)backend;
+    struct device *device = &self->device;
+    struct device_matrix *own = NEW(struct device_matrix, 1, error);
+    if (!own)
+        return NULL;
+    struct packed packed = {.form = layout->form,
+                            .precision = precision,
+                            .rows = list.count,
+                            .stride = dense_stride(layout)};
+    if (layout->form == FORM_DENSE)
+        load_dense(self, own, &packed, layout, x, list);
+    else if (pack_rows(&packed, layout, x, list, precision, backend->threads, &device->error))
+        load_packed(device, own, &packed);
+    if (device_ok(device) && layout->form != FORM_TABLE)
+        send_norms(device, own, &packed);
+    own->matrix = (struct matrix){layout->form, precision, list.count, packed.largest_norm};
+    own->stride = packed.stride;
+    own->entry_cost = form_cost(layout, precision);
+    return finish_matrix(self, own, &packed.pool, error);
+}
+
+/* Lays the blocks out one after another, each a square. */
+static void plan_blocks(const struct row_list *blocks, int32_t count, struct job *jobs,
+                        int32_t *rows, int64_t *start)
+{
+    int64_t at = 0;
+    for (int32_t b = 0, first = 0; b < count; first += blocks[b++].count) {
+        int32_t size = blocks[b].count;
+        jobs[b] = (struct job){.out_at = at,
+                               .rows_at = first,
+                               .rows = size,
+                               .basis_at = first,
+                               .basis = size,
+                               .stride = size};
+        spell_out(rows + first, blocks[b]);
+        for (int32_t r = 0; r < size; r++, at += size)
+            start[first + r] = at - first;
+    }
+}
+
+struct matrix *opencl_tabulate(struct backend *backend, const struct kernel *kernel,
+                               const struct matrix *matrix, const struct row_list *blocks,
+                               int32_t count, clsvm_error *error)
+{
+    struct opencl *self = (struct opencl *)backend;
+    struct device *device = &self->device;
+    struct device_matrix *own = NEW(struct device_matrix, 1, error);
+    if (!own)
+        return NULL;
+    size_t total = 0, entries = 0;
+    for (int32_t b = 0; b < count; b++) {
+        total += (size_t)blocks[b].count;
+        entries += (size_t)blocks[b].count * (size_t)blocks[b].count;
+    }
+    double magnitude = matrix->form == FORM_TABLE ? matrix->largest_norm
+                                                  : kernel_magnitude(kernel, matrix->largest_norm);
+    *own =
+        (struct device_matrix){.matrix = {FORM_TABLE, matrix->precision, (int32_t)total, magnitude},
+                               .entry_cost = 1,
+                               .tabulated = true};
+    buffer_fit(device, &own->values, entries * real_size(matrix->precision));
+    self->table_bytes_used += own->values.bytes;
+
+    struct pool pool = {0};
+    struct job *jobs = TAKE(&pool, struct job, count);
+    int32_t *rows = TAKE(&pool, int32_t, total);
+    int64_t *start = TAKE(&pool, int64_t, total);
+    if (pool_ok(&pool, &device->error)) {
+        plan_blocks(blocks, count, jobs, rows, start);
+        device_send(device, &own->start, start, total * sizeof *start);
+        device_send(device, &self->scratch[ROWS], rows, total * sizeof *rows);
+        struct tiling tiling = tiling_of(self, kernel, matrix, matrix);
+        tiling.basis_lists = tiling.row_lists;
+        for (int32_t first = 0; first < count; first += MOST_JOBS) {
+            tiling.count = MIN(count - first, MOST_JOBS);
+            for (int32_t b = first; b < first + tiling.count; b++)
+                tiling.rows = tiling.basis = MAX(tiling.rows, blocks[b].count);
+            device_send(device, &self->scratch[JOBS], jobs + first,
+                        (size_t)tiling.count * sizeof *jobs);
+            launch_rows(self, &tiling, &own->values);
+        }
+    }
+    return finish_matrix(self, own, &pool, error);
+}

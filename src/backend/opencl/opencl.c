@@ -1,0 +1,84 @@
+/* Opens and closes the back end, and tells the solver what things cost on it. */
+#include "backend/opencl/opencl.h"
+
+#include "backend/opencl/state.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+double knob(const char *n, double d);
+
+/* Of the memory that the data leaves, tables get this share; tiles and planes need the rest. */
+static const double TABLE_SHARE = 0.6;
+
+double form_cost(const struct layout *layout, enum precision precision)
+{
+    static const double BY_PRECISION[PRECISION_COUNT] = {1, 2.5, 5};
+    if (layout->form == FORM_TABLE)
+        return 1;
+    if (layout->form == FORM_DENSE)
+        return BY_PRECISION[precision] * (dense_stride(layout) + 24) / 50.0;
+    return BY_PRECISION[precision] * (2 + 0.4 * layout->row_entries + 2 * layout->overlap);
+}
+
+static double entry_cost(const struct backend *backend, const struct kernel *kernel,
+                         const struct layout *layout, enum precision precision)
+{
+    (void)backend;
+    (void)kernel;
+    return form_cost(layout, precision);
+}
+
+bool opencl_finish(struct opencl *self, clsvm_error *error)
+{
+    const struct device *device = &self->device;
+    size_t room = device->memory_limit - device->memory_used + self->table_bytes_used;
+    self->backend.table_bytes = MIN((size_t)((double)room * TABLE_SHARE), device->largest_buffer);
+    self->backend.build_seconds = self->programs.build_seconds;
+    return device_finish(&self->device, error);
+}
+
+static void opencl_close(struct backend *backend)
+{
+    struct opencl *self = (struct opencl *)backend;
+    for (int s = 0; s < SCRATCH_COUNT; s++)
+        buffer_free(&self->device, &self->scratch[s]);
+    programs_free(&self->programs);
+    device_close(&self->device);
+    free(self);
+}
+
+struct backend *opencl_open(const struct device_info *info, const clsvm_settings *settings,
+                            clsvm_error *error)
+{
+    static const struct backend_operations OPERATIONS = {.load = opencl_load,
+                                                         .tabulate = opencl_tabulate,
+                                                         .multiply = opencl_multiply,
+                                                         .improve = opencl_improve,
+                                                         .entry_cost = entry_cost,
+                                                         .release = opencl_release,
+                                                         .close = opencl_close};
+    struct opencl *self = NEW(struct opencl, 1, error);
+    if (!self)
+        return NULL;
+    device_open(&self->device, info->handle, settings->device_bytes);
+    self->backend = (struct backend){.operations = &OPERATIONS,
+                                     .threads = settings->threads,
+                                     .dense_from = knob("DENSE", 0.03),
+                                     .set_size = largest_set(&self->device, PRECISION_FLOAT),
+                                     .step_cost = 3500.0 * (double)self->device.units};
+    snprintf(self->backend.name, sizeof self->backend.name, "%s", info->name);
+    /* Pinning memory is slow, and here it still overlaps the reading of the input. */
+    device_staging(&self->device, MIN((size_t)STAGING_BYTES, self->device.largest_buffer));
+    if (opencl_finish(self, error))
+        return &self->backend;
+    opencl_close(&self->backend);
+    return NULL;
+}
+
+void opencl_report_profile(const struct backend *backend, clsvm_context *context)
+{
+    const struct profile *profile = ((const struct opencl *)backend)->device.profile;
+    for (int t = 0; profile && t < TIMERS && profile->timers[t].name; t++)
+        context_note(context, "profile: %-27s %8lld commands %10.6f s", profile->timers[t].name,
+                     (long long)profile->timers[t].commands, profile->timers[t].seconds);
+}

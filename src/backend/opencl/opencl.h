@@ -1,0 +1,14 @@
+/* The OpenCL back end, for the layers that know no OpenCL type. */
+#ifndef CLSVM_BACKEND_OPENCL_OPENCL_H
+#define CLSVM_BACKEND_OPENCL_OPENCL_H
+
+#include "backend/context.h"
+
+/* Starts one of the devices of list_devices(). Kernels are built when they are first needed. */
+struct backend *opencl_open(const struct device_info *info, const clsvm_settings *settings,
+                            clsvm_error *error);
+
+/* With CLSVM_PROFILE set in the environment, notes the device's time in each kind of command. */
+void opencl_report_profile(const struct backend *backend, clsvm_context *context);
+
+#endif

@@ -1,0 +1,195 @@
+/* Launches the kernels that compute kernel values, and runs batches of products on them. */
+#include "backend/opencl/state.h"
+
+#include <string.h>
+double knob(const char *n, double d);
+
+/* A table read on one compute unit of a slow GPU, in float and in double. Launches are cut to
+ * length by these, so on a fast GPU they come out about ten times shorter than they need be. */
+static const double READ_SECONDS[2] = {1.5e-9, 6e-9};
+
+/* A launch should have this many work-groups for each compute unit, so that the last ones to finish
+ * leave little of the device idle. */
+#define GROUPS_PER_UNIT ((size_t)knob("GPU_", 16))
+enum {
+    MOST_PLANES = 64
+};
+
+int32_t *spell_out(int32_t *to, struct row_list list)
+{
+    for (int32_t r = 0; r < list.count; r++)
+        to[r] = row_at(list, r);
+    return to + list.count;
+}
+
+struct tiling tiling_of(struct opencl *self, const struct kernel *kernel, const struct matrix *rows,
+                        const struct matrix *basis)
+{
+    return (struct tiling){.tiler = tiler_for(&self->programs, &self->device, rows->form,
+                                              rows->precision, kernel->type),
+                           .kernel = kernel,
+                           .row_matrix = (const struct device_matrix *)rows,
+                           .basis_matrix = (const struct device_matrix *)basis,
+                           .jobs = &self->scratch[JOBS],
+                           .row_lists = &self->scratch[ROWS],
+                           .basis_lists = &self->scratch[BASIS]};
+}
+
+#define MATRIX_ARGUMENTS(matrix, lists)                                                            \
+    BUFFER((matrix)->values), BUFFER((matrix)->start), BUFFER((matrix)->index),                    \
+        BUFFER((matrix)->norms), BUFFER(*(lists))
+
+/* OPERAND_PARAMETERS of kernels/operands.cl. */
+#define OPERAND_ARGUMENTS(tiling)                                                                  \
+    BUFFER(*(tiling)->jobs), MATRIX_ARGUMENTS((tiling)->row_matrix, (tiling)->row_lists),          \
+        MATRIX_ARGUMENTS((tiling)->basis_matrix, (tiling)->basis_lists),                           \
+        VALUE(cl_int, (tiling)->row_matrix->stride), VALUE(cl_double, (tiling)->kernel->gamma),    \
+        VALUE(cl_double, (tiling)->kernel->coef0), VALUE(cl_int, (tiling)->kernel->degree)
+
+static size_t row_tiles(const struct tiling *tiling)
+{
+    return DIVIDE_UP((size_t)tiling->rows, (size_t)tiling->tiler->tile_rows);
+}
+
+static size_t basis_tiles(const struct tiling *tiling)
+{
+    return DIVIDE_UP((size_t)tiling->basis, (size_t)tiling->tiler->tile_basis);
+}
+
+static double tile_seconds(const struct tiling *tiling)
+{
+    const struct device_matrix *matrix = tiling->row_matrix;
+    return tiling->tiler->tile_rows * tiling->tiler->tile_basis * matrix->entry_cost *
+           READ_SECONDS[matrix->matrix.precision != PRECISION_FLOAT];
+}
+
+void launch_rows(struct opencl *self, const struct tiling *tiling, const struct buffer *out)
+{
+    struct grid grid = {{row_tiles(tiling), basis_tiles(tiling), (size_t)tiling->count},
+                        tile_seconds(tiling) / 2};
+    LAUNCH(&self->device, &tiling->tiler->rows, grid, OPERAND_ARGUMENTS(tiling), BUFFER(*out));
+}
+
+int32_t fit_planes(struct opencl *self, const struct tiling *tiling, size_t plane_size)
+{
+    struct device *device = &self->device;
+    size_t plane_bytes = MAX(plane_size, 1) * sizeof(double);
+    size_t lines = MAX(row_tiles(tiling) * (size_t)tiling->count, 1);
+    size_t to_fill = DIVIDE_UP(GROUPS_PER_UNIT * device->units, lines);
+    /* A launch that is cut to length must still fill the device. */
+    size_t to_shorten = (size_t)(tile_seconds(tiling) * (double)basis_tiles(tiling) *
+                                 (double)GROUPS_PER_UNIT / LAUNCH_SECONDS);
+    size_t most = MIN(MIN(basis_tiles(tiling), MOST_PLANES), batch_bytes(device) / plane_bytes);
+    size_t planes = MAX(MIN(MAX(to_fill, to_shorten), most), 1);
+    buffer_fit(device, &self->scratch[PLANES], planes * plane_bytes);
+    return (int32_t)planes;
+}
+
+void launch_product(struct opencl *self, const struct tiling *tiling, int32_t planes,
+                    size_t plane_size)
+{
+    size_t tiles = DIVIDE_UP(basis_tiles(tiling), (size_t)planes);
+    struct grid grid = {{row_tiles(tiling), (size_t)planes, (size_t)tiling->count},
+                        tile_seconds(tiling) * (double)tiles};
+    LAUNCH(&self->device, &tiling->tiler->product, grid, OPERAND_ARGUMENTS(tiling),
+           BUFFER(self->scratch[WEIGHTS]), BUFFER(self->scratch[PLANES]),
+           VALUE(cl_long, (cl_long)plane_size));
+}
+
+/* Some products, joined into flat arrays in the staging memory. */
+struct batch {
+    size_t count, row_count, basis_count, weight_count, out_count;
+    struct job *jobs;
+    int32_t *rows, *basis;
+    double *weights, *out;
+};
+
+static size_t carve_batch(struct batch *batch, char *staging)
+{
+    struct carver carver = {staging, 0};
+    batch->jobs = CARVE(&carver, struct job, batch->count);
+    batch->rows = CARVE(&carver, int32_t, batch->row_count);
+    batch->basis = CARVE(&carver, int32_t, batch->basis_count);
+    batch->weights = CARVE(&carver, double, batch->weight_count);
+    batch->out = CARVE(&carver, double, batch->out_count);
+    return carver.used;
+}
+
+/* Counts a product in, and returns its job. */
+static struct job append_product(struct batch *batch, const struct product *product)
+{
+    struct job job = {.out_at = (int64_t)batch->out_count,
+                      .weights_at = (int64_t)batch->weight_count,
+                      .rows_at = (int32_t)batch->row_count,
+                      .rows = product->rows.count,
+                      .basis_at = (int32_t)batch->basis_count,
+                      .basis = product->basis.count,
+                      .width = product->width};
+    batch->count++;
+    batch->row_count += (size_t)job.rows;
+    batch->basis_count += (size_t)job.basis;
+    batch->weight_count += (size_t)job.basis * (size_t)job.width;
+    batch->out_count += (size_t)job.rows * (size_t)job.width;
+    return job;
+}
+
+static void run_batch(struct opencl *self, struct tiling tiling, const struct product *products,
+                      const struct batch *batch)
+{
+    struct device *device = &self->device;
+    struct buffer *scratch = self->scratch;
+    struct batch so_far = {0};
+    size_t most_sums = 0;
+    for (size_t p = 0; p < batch->count; p++) {
+        struct job job = batch->jobs[p] = append_product(&so_far, &products[p]);
+        spell_out(batch->rows + job.rows_at, products[p].rows);
+        spell_out(batch->basis + job.basis_at, products[p].basis);
+        if (job.basis > 0 && job.width > 0)
+            memcpy(batch->weights + job.weights_at, products[p].weights,
+                   (size_t)job.basis * (size_t)job.width * sizeof(double));
+        tiling.rows = MAX(tiling.rows, job.rows);
+        tiling.basis = MAX(tiling.basis, job.basis);
+        most_sums = MAX(most_sums, (size_t)job.rows * (size_t)job.width);
+    }
+    tiling.count = (int32_t)batch->count;
+    device_send(device, &scratch[JOBS], batch->jobs, batch->count * sizeof *batch->jobs);
+    device_send(device, &scratch[ROWS], batch->rows, batch->row_count * sizeof *batch->rows);
+    device_send(device, &scratch[BASIS], batch->basis, batch->basis_count * sizeof *batch->basis);
+    device_send(device, &scratch[WEIGHTS], batch->weights, batch->weight_count * sizeof(double));
+
+    int32_t planes = fit_planes(self, &tiling, batch->out_count);
+    launch_product(self, &tiling, planes, batch->out_count);
+    const struct routine *add = &tiling.tiler->add_planes;
+    struct grid grid = {.groups = {DIVIDE_UP(most_sums, add->group_size), 1, batch->count}};
+    LAUNCH(device, add, grid, BUFFER(scratch[JOBS]), BUFFER(scratch[PLANES]),
+           VALUE(cl_long, (cl_long)batch->out_count), VALUE(cl_int, planes),
+           VALUE(cl_int, tiling.tiler->tile_basis));
+    device_read(device, &scratch[PLANES], batch->out, batch->out_count * sizeof(double));
+}
+
+bool opencl_multiply(struct backend *backend, const struct kernel *kernel,
+                     const struct matrix *rows, const struct matrix *basis,
+                     const struct product *products, int32_t count, clsvm_error *error)
+{
+    struct opencl *self = (struct opencl *)backend;
+    struct tiling tiling = tiling_of(self, kernel, rows, basis);
+    const struct product *end = products + count;
+    do {
+        struct batch batch = {0};
+        while (products + batch.count < end && batch.count < MOST_JOBS &&
+               carve_batch(&batch, NULL) < staged_bytes(&self->device))
+            append_product(&batch, &products[batch.count]);
+        char *staging = device_staging(&self->device, carve_batch(&batch, NULL));
+        carve_batch(&batch, staging);
+        if (staging)
+            run_batch(self, tiling, products, &batch);
+        if (!opencl_finish(self, error))
+            return false;
+        for (size_t p = 0; p < batch.count; p++, products++) {
+            size_t sums = (size_t)products->rows.count * (size_t)products->width;
+            if (sums > 0)
+                memcpy(products->out, batch.out + batch.jobs[p].out_at, sums * sizeof(double));
+        }
+    } while (products < end);
+    return true;
+}

@@ -1,0 +1,235 @@
+#include "backend/opencl/programs.h"
+
+#include "base/clock.h"
+#include "kernel_sources.h"
+#include "kernels/records.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+double knob(const char *n, double d);
+
+/* Work-groups of this size suit every vendor, and are the largest that some allow. */
+enum {
+    GROUP_SIZE = 256
+};
+
+/* Local memory that a driver may take for itself, and that the kernels' small fields need. */
+enum {
+    LOCAL_RESERVE = 1024
+};
+
+/* What a program is built with. */
+struct shape {
+    size_t group_size;
+    int32_t tile_rows, tile_basis;
+    int32_t chunk, buckets; /* of the sparse dot kernel's hash table */
+};
+
+static bool fits(const struct device *device, size_t group_size, size_t local_bytes)
+{
+    return group_size <= device->largest_group &&
+           local_bytes + LOCAL_RESERVE <= device->local_bytes;
+}
+
+/* Each function below halves its shape until it fits; the byte counts follow the kernel's structs.
+ */
+
+static struct shape matmul_shape(const struct device *device, size_t real)
+{
+    size_t side = 16;
+    while (side > 2 && !fits(device, side * side, (4 * 8 * (8 * side + 4) + 3 * 8 * side) * real))
+        side /= 2;
+    return (struct shape){side * side, 8 * (int32_t)side, 8 * (int32_t)side, 0, 0};
+}
+
+static struct shape sparse_dot_shape(const struct device *device, size_t real)
+{
+    size_t group = knob("SPG", GROUP_SIZE / 2), basis = knob("SPB", 128) / real,
+           buckets = knob("SPH", 2048), chunk = knob("SPC", 2032) * 4 / real;
+    while (group > 4 &&
+           !fits(device, group, basis * (group * real + 24) + chunk * (real + 6) + buckets * 4)) {
+        group /= 2;
+        buckets /= 2;
+        chunk /= 2;
+    }
+    return (struct shape){group, (int32_t)group, (int32_t)MIN(basis, group), (int32_t)chunk,
+                          (int32_t)buckets};
+}
+
+static struct shape entries_shape(const struct device *device, enum form form)
+{
+    size_t group = GROUP_SIZE;
+    while (group > 1 && !fits(device, group, 0))
+        group /= 2;
+    return (struct shape){group, (int32_t)group, form == FORM_TABLE ? 32 : 4, 0, 0};
+}
+
+int32_t largest_set(const struct device *device, enum precision precision)
+{
+    size_t group = knob("LANES", GROUP_SIZE),
+           slot_bytes = 3 * sizeof(double) + 3 * real_size(precision) + 1;
+    while (group > 2 && !fits(device, group, group * LANE_SLOTS * slot_bytes))
+        group /= 2;
+    return (int32_t)group * LANE_SLOTS;
+}
+
+static void explain_build_failure(struct device *device, cl_program program)
+{
+    size_t size = 0, used = strlen(device->error.message);
+    clsvm_error ignored;
+    clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = NEW(char, size + 1, &ignored);
+    if (log && clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL) ==
+                   CL_SUCCESS) {
+        const char *cause = strstr(log, "error") ? strstr(log, "error") : log;
+        if (knob("VERBOSE", 0))
+            fputs(log, stderr);
+        snprintf(device->error.message + used, sizeof device->error.message - used, ": %.*s",
+                 (int)strcspn(cause, "\n"), cause);
+    }
+    free(log);
+}
+
+/* Drivers keep what they build in caches of their own, so only a first run compiles. */
+static cl_program build(struct device *device, const char *first, const char *second,
+                        const struct shape *shape, enum form form, enum precision precision,
+                        clsvm_kernel kernel)
+{
+    if (!device_ok(device))
+        return NULL;
+    const char *sources[] = {prelude_cl, records_h, scalar_h, bounds_h, reduce_cl, first, second};
+    char options[512];
+    snprintf(
+        options, sizeof options,
+        "-cl-std=CL1.2 -w -DREAL_IS_DOUBLE=%d -DBY_DIFFERENCES=%d -DFROM_TABLE=%d -DKERNEL_TYPE=%d "
+        "-DGROUP_SIZE=%zu -DTILE_ROWS=%d -DTILE_BASIS=%d -DCHUNK=%d -DBUCKETS=%d "
+        "-DHAS_REGISTER_FILE=%d%s %s",
+        precision != PRECISION_FLOAT, precision == PRECISION_DIFFERENCES, form == FORM_TABLE,
+        kernel, shape->group_size, shape->tile_rows, shape->tile_basis, shape->chunk,
+        shape->buckets, device->is_gpu, precision == PRECISION_FLOAT ? " -cl-denorms-are-zero" : "",
+        first == select_cl
+            ? (getenv("SMO") ? getenv("SMO") : "-DFREE_J=0 -DKEEP_FREE=1 -DINNER=0.1 -DFLOOR=0.9")
+        : getenv("CLOPT") && precision == PRECISION_FLOAT ? getenv("CLOPT")
+                                                          : "");
+    if (knob("VERBOSE", 0))
+        strcat(options, " -cl-nv-verbose");
+    cl_int status;
+    cl_program program =
+        clCreateProgramWithSource(device->context, COUNT_OF(sources), sources, NULL, &status);
+    if (!check_status(status, "clCreateProgramWithSource", &device->error))
+        return NULL;
+    if (!CALL(device, clBuildProgram, program, 1, &device->id, options, NULL, NULL))
+        explain_build_failure(device, program);
+    else if (knob("VERBOSE", 0))
+        explain_build_failure(device, program);
+    return program;
+}
+
+static struct routine find_routine(struct device *device, cl_program program, const char *function,
+                                   const char *name, size_t group_size)
+{
+    struct routine routine = {.name = name, .group_size = group_size};
+    if (device_ok(device)) {
+        cl_int status;
+        routine.kernel = clCreateKernel(program, function, &status);
+        check_status(status, "clCreateKernel", &device->error);
+    }
+    return routine;
+}
+
+static void release(cl_program *program, struct routine *a, struct routine *b, struct routine *c)
+{
+    struct routine *routines[] = {a, b, c};
+    for (size_t r = 0; r < COUNT_OF(routines); r++) {
+        if (routines[r]->kernel)
+            clReleaseKernel(routines[r]->kernel);
+        routines[r]->kernel = NULL;
+    }
+    if (*program)
+        clReleaseProgram(*program);
+    *program = NULL;
+}
+
+static void release_tiler(struct tiler *tiler)
+{
+    release(&tiler->program, &tiler->rows, &tiler->product, &tiler->add_planes);
+}
+
+static void release_stepper(struct stepper *stepper)
+{
+    release(&stepper->program, &stepper->scan, &stepper->fill, &stepper->solve);
+}
+
+const struct tiler *tiler_for(struct programs *programs, struct device *device, enum form form,
+                              enum precision precision, clsvm_kernel kernel)
+{
+    static const char *const NAMES[FORM_COUNT][2][2] = {
+        [FORM_DENSE] = {{"matmul rows", "matmul product"},
+                        {"matmul rows, double", "matmul product, double"}},
+        [FORM_SPARSE] = {{"sparse dot rows", "sparse dot product"},
+                         {"sparse dot rows, double", "sparse dot product, double"}},
+        [FORM_TABLE] = {{"table rows", "table product"},
+                        {"table rows, double", "table product, double"}}};
+    if (form == FORM_TABLE) {
+        kernel = CLSVM_LINEAR;
+        precision = MIN(precision, PRECISION_DOUBLE);
+    }
+    struct tiler *tiler = &programs->tilers[form][precision][kernel];
+    if (tiler->program)
+        return tiler;
+
+    double before = clock_seconds();
+    const char *source = entries_cl, *const *names = NAMES[form][precision != PRECISION_FLOAT];
+    struct shape shape = entries_shape(device, form);
+    if (form == FORM_DENSE) {
+        source = matmul_cl;
+        shape = matmul_shape(device, real_size(precision));
+    } else if (form == FORM_SPARSE && precision != PRECISION_DIFFERENCES) {
+        source = sparse_dot_cl;
+        shape = sparse_dot_shape(device, real_size(precision));
+    }
+    cl_program program = build(device, operands_cl, source, &shape, form, precision, kernel);
+    *tiler = (struct tiler){
+        .program = program, .tile_rows = shape.tile_rows, .tile_basis = shape.tile_basis};
+    tiler->rows = find_routine(device, program, "kernel_rows", names[0], shape.group_size);
+    tiler->product = find_routine(device, program, "kernel_product", names[1], shape.group_size);
+    tiler->add_planes = find_routine(device, program, "add_planes", "reduce", shape.group_size);
+    if (!device_ok(device))
+        release_tiler(tiler);
+    programs->build_seconds += clock_seconds() - before;
+    return tiler;
+}
+
+const struct stepper *stepper_for(struct programs *programs, struct device *device,
+                                  enum precision precision)
+{
+    precision = MIN(precision, PRECISION_DOUBLE);
+    struct stepper *stepper = &programs->steppers[precision];
+    if (stepper->program)
+        return stepper;
+
+    double before = clock_seconds();
+    stepper->set_size = largest_set(device, precision);
+    struct shape shape = {.group_size = (size_t)stepper->set_size / LANE_SLOTS};
+    cl_program program =
+        build(device, select_cl, smo_cl, &shape, FORM_TABLE, precision, CLSVM_LINEAR);
+    stepper->program = program;
+    stepper->scan = find_routine(device, program, "scan_slopes", "scan", shape.group_size);
+    stepper->fill = find_routine(device, program, "fill_sets", "select", shape.group_size);
+    stepper->solve = find_routine(device, program, "solve_sets", "smo", shape.group_size);
+    if (!device_ok(device))
+        release_stepper(stepper);
+    programs->build_seconds += clock_seconds() - before;
+    return stepper;
+}
+
+void programs_free(struct programs *programs)
+{
+    for (int form = 0; form < FORM_COUNT; form++)
+        for (int precision = 0; precision < PRECISION_COUNT; precision++)
+            for (int kernel = 0; kernel < CLSVM_PRECOMPUTED; kernel++)
+                release_tiler(&programs->tilers[form][precision][kernel]);
+    for (size_t s = 0; s < COUNT_OF(programs->steppers); s++)
+        release_stepper(&programs->steppers[s]);
+}

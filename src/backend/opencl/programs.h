@@ -1,0 +1,39 @@
+/* Builds the kernels, each variant when it is first needed, in shapes that the device can run. */
+#ifndef CLSVM_BACKEND_OPENCL_PROGRAMS_H
+#define CLSVM_BACKEND_OPENCL_PROGRAMS_H
+
+#include "backend/opencl/device.h"
+#include "data/layout.h"
+
+/* Computes kernel values for one form, precision and kernel function. */
+struct tiler {
+    cl_program program;
+    struct routine rows, product, add_planes;
+    int32_t tile_rows, tile_basis;
+};
+
+/* Selects and solves working sets in one precision. */
+struct stepper {
+    cl_program program;
+    struct routine scan, fill, solve;
+    int32_t set_size;
+};
+
+struct programs {
+    struct tiler tilers[FORM_COUNT][PRECISION_COUNT][CLSVM_PRECOMPUTED];
+    struct stepper steppers[2]; /* float and double */
+    double build_seconds;
+};
+
+/* A failure is left in the device; the result is then still safe to launch. */
+const struct tiler *tiler_for(struct programs *programs, struct device *device, enum form form,
+                              enum precision precision, clsvm_kernel kernel);
+const struct stepper *stepper_for(struct programs *programs, struct device *device,
+                                  enum precision precision);
+
+/* The size of the working sets, without building anything. */
+int32_t largest_set(const struct device *device, enum precision precision);
+
+void programs_free(struct programs *programs);
+
+#endif

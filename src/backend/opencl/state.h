@@ -1,0 +1,127 @@
+/* What the operations of the OpenCL back end share. */
+#ifndef CLSVM_BACKEND_OPENCL_STATE_H
+#define CLSVM_BACKEND_OPENCL_STATE_H
+
+#include "backend/backend.h"
+#include "backend/opencl/programs.h"
+#include "kernels/records.h"
+
+/* Buffers that last from call to call, so that the device seldom allocates. */
+enum scratch {
+    JOBS,
+    ROWS,
+    BASIS,
+    WEIGHTS,
+    PLANES, /* of a product, which in a round is the update */
+    ROUNDS,
+    BETA,
+    LOW,
+    HIGH,
+    SLOPE,
+    MARKS,
+    CANDIDATES,
+    SETS,
+    SET_ROWS,
+    TILE_JOBS,
+    TILES,
+    SCRATCH_COUNT
+};
+
+struct opencl {
+    struct backend backend;
+    struct device device;
+    struct programs programs;
+    struct buffer scratch[SCRATCH_COUNT];
+    size_t table_bytes_used;
+};
+
+/* The arrays of struct packed, on the device. */
+struct device_matrix {
+    struct matrix matrix;
+    int32_t stride;
+    double entry_cost; /* in table reads */
+    bool tabulated;
+    struct buffer values, start, index, norms;
+};
+
+/* Some drivers allow no more work-groups than 65,535 in a launch's last dimension. */
+enum {
+    MOST_JOBS = 1 << 14
+};
+
+/* The staging memory that every job starts with. */
+enum {
+    STAGING_BYTES = 32 << 20
+};
+
+/* A batch's tiles may take this much of the device's memory, and so may its planes. */
+static inline size_t batch_bytes(const struct device *device)
+{
+    return MIN(MIN(device->memory_limit / 8, device->largest_buffer), (size_t)2 << 30);
+}
+
+/* A batch takes no more programs once their arrays come to this size. */
+static inline size_t staged_bytes(const struct device *device)
+{
+    return MIN(batch_bytes(device) / 2, (size_t)STAGING_BYTES);
+}
+
+/* Waits for the queue, and brings the back end's public figures up to date. */
+bool opencl_finish(struct opencl *self, clsvm_error *error);
+
+/* As entry_cost(), for any kernel function. */
+double form_cost(const struct layout *layout, enum precision precision);
+
+/* Hands out consecutive pieces of the staging memory. With a NULL base it only adds up sizes. */
+struct carver {
+    char *base;
+    size_t used;
+};
+
+static inline void *carve(struct carver *carver, size_t count, size_t size)
+{
+    size_t at = carver->used;
+    carver->used += ROUND_UP(count * size, 64);
+    return carver->base ? carver->base + at : NULL;
+}
+
+#define CARVE(carver, type, count) ((type *)carve(carver, (size_t)(count), sizeof(type)))
+
+/* One launch of a tiler over `count` jobs, none larger than `rows` by `basis`. */
+struct tiling {
+    const struct tiler *tiler;
+    const struct kernel *kernel;
+    const struct device_matrix *row_matrix, *basis_matrix;
+    const struct buffer *jobs, *row_lists, *basis_lists;
+    int32_t count, rows, basis;
+};
+
+struct tiling tiling_of(struct opencl *self, const struct kernel *kernel, const struct matrix *rows,
+                        const struct matrix *basis);
+void launch_rows(struct opencl *self, const struct tiling *tiling, const struct buffer *out);
+
+/* A product takes scratch[WEIGHTS] and fills planes of scratch[PLANES]: enough of them to keep the
+ * device busy. fit_planes() makes room and returns their number. */
+int32_t fit_planes(struct opencl *self, const struct tiling *tiling, size_t plane_size);
+void launch_product(struct opencl *self, const struct tiling *tiling, int32_t planes,
+                    size_t plane_size);
+
+/* The operations of backend.h. */
+struct matrix *opencl_load(struct backend *backend, const struct layout *layout,
+                           const struct csr *x, struct row_list list, enum precision precision,
+                           clsvm_error *error);
+struct matrix *opencl_tabulate(struct backend *backend, const struct kernel *kernel,
+                               const struct matrix *matrix, const struct row_list *blocks,
+                               int32_t count, clsvm_error *error);
+void opencl_release(struct backend *backend, struct matrix *matrix);
+bool opencl_multiply(struct backend *backend, const struct kernel *kernel,
+                     const struct matrix *rows, const struct matrix *basis,
+                     const struct product *products, int32_t count, clsvm_error *error);
+bool opencl_improve(struct backend *backend, const struct kernel *kernel,
+                    const struct matrix *matrix, struct subproblem *subproblems, int32_t count,
+                    clsvm_error *error);
+
+/* Writes a list's rows out, and returns where they end. */
+int32_t *spell_out(int32_t *to, struct row_list list);
+
+#endif
