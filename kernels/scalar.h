@@ -1,6 +1,13 @@
 /* The scalar mathematics of every back end. It compiles as C and as OpenCL C. The includer defines
  * `real` as float or double, and real_exp() and real_tanh() on that type. */
 
+/* An includer whose `real` is a C vector, which lacks casts from scalars and ?:, defines these. */
+#ifndef real_of
+#define real_of(constant) ((real)(constant))
+#define real_at_least(floor, x) ((x) < (floor) ? (floor) : (x))
+#define real_if_positive(x, otherwise) ((x) > 0 ? (x) : (otherwise))
+#endif
+
 /* As clsvm_kernel. */
 #define KERNEL_LINEAR 0
 #define KERNEL_POLYNOMIAL 1
@@ -14,12 +21,12 @@
 static inline real distance_from_dot(real dot, real norm_a, real norm_b)
 {
     real distance = (norm_a + norm_b) - 2 * dot;
-    return distance < 0 ? 0 : distance;
+    return real_at_least(real_of(0), distance);
 }
 
 static inline real whole_power(real base, int degree)
 {
-    real result = 1;
+    real result = real_of(1);
     for (; degree > 0; degree /= 2, base *= base)
         if (degree % 2)
             result *= base;
@@ -46,5 +53,5 @@ static inline real kernel_value(int type, real measure, real gamma, real coef0, 
 static inline real pair_curvature(real k_ii, real k_jj, real k_ij)
 {
     real curvature = (k_ii + k_jj) - 2 * k_ij;
-    return curvature > 0 ? curvature : (real)1e-12;
+    return real_if_positive(curvature, real_of(1e-12));
 }

@@ -1,0 +1,269 @@
+/* The CPU back end's operations, and its choice of instructions. */
+#include "backend/cpu/cpu.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backend/cpu/product.h"
+#include "backend/cpu/rounds.h"
+#include "base/arith.h"
+#include "base/machine.h"
+
+enum {
+    SET_SIZE = 256,
+    TABLE_MEMORY_SHARE = 4 /* by default tables may take one part in this many */
+};
+
+static const double DENSE_FROM = 0.3;
+static const double TABLE_READ_TIME = 0.15; /* nanoseconds for a float, from main memory */
+
+static const struct build {
+    const char *name;
+    const struct routines *in_float, *in_double;
+    double vector_bytes;
+} BUILDS[INSTRUCTIONS_COUNT] = {
+    [INSTRUCTIONS_PORTABLE] = {"CPU", &portable_float_routines, &portable_double_routines, 16},
+#ifdef __x86_64__
+    [INSTRUCTIONS_AVX2] = {"CPU (AVX2)", &avx2_float_routines, &avx2_double_routines, 32},
+    [INSTRUCTIONS_AVX512] = {"CPU (AVX-512)", &avx512_float_routines, &avx512_double_routines, 64},
+#endif
+};
+
+static bool processor_has(enum instruction_set set)
+{
+#ifdef __x86_64__
+    if (set == INSTRUCTIONS_AVX2)
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    if (set == INSTRUCTIONS_AVX512)
+        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+               __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+#endif
+    return set == INSTRUCTIONS_PORTABLE;
+}
+
+bool cpu_use_instructions(struct backend *backend, enum instruction_set set)
+{
+    if (!processor_has(set))
+        return false;
+    ((struct cpu *)backend)->instructions = set;
+    snprintf(backend->name, sizeof backend->name, "%s", BUILDS[set].name);
+    return true;
+}
+
+static double table_read_time(enum precision precision)
+{
+    return TABLE_READ_TIME * (double)real_size(precision) / sizeof(float);
+}
+
+/* Nanoseconds for one kernel value in a large product, on one core. */
+static double value_time(const struct cpu *cpu, clsvm_kernel kernel, struct shape shape,
+                         enum precision precision)
+{
+    if (shape.form == FORM_TABLE)
+        return table_read_time(precision);
+    double lanes = BUILDS[cpu->instructions].vector_bytes / (double)real_size(precision);
+    double function = kernel == CLSVM_LINEAR ? 0.5 : 2;
+    if (shape.form == FORM_DENSE)
+        return (function + 0.15 * shape.columns) / lanes;
+    if (precision == PRECISION_DIFFERENCES)
+        return function / lanes + 4 * shape.row_entries;
+    double by_lines = 0.3 * shape.row_entries / lanes;
+    double by_lists = 0.01 * shape.row_entries + 0.3 * shape.overlap;
+    return function / lanes + MIN(by_lines, by_lists);
+}
+
+static struct shape shape_of(const struct layout *layout)
+{
+    return (struct shape){layout->form, layout->columns, layout->row_entries, layout->overlap};
+}
+
+static double entry_cost(const struct backend *self, const struct kernel *kernel,
+                         const struct layout *layout, enum precision precision)
+{
+    return value_time((const struct cpu *)self, kernel->type, shape_of(layout), precision) /
+           table_read_time(precision);
+}
+
+static struct operands operands_of(const struct cpu *cpu, const struct kernel *kernel,
+                                   const struct matrix *rows, const struct matrix *basis)
+{
+    const struct build *build = &BUILDS[cpu->instructions];
+    const struct cpu_matrix *resident = (const struct cpu_matrix *)rows;
+    struct operands operands = {
+        .routines = rows->precision == PRECISION_FLOAT ? build->in_float : build->in_double,
+        .double_routines = build->in_double,
+        .rows = &resident->packed,
+        .basis = &((const struct cpu_matrix *)basis)->packed,
+    };
+    if (rows->form != FORM_TABLE)
+        operands.kernel = *kernel;
+    operands.value_time = value_time(cpu, operands.kernel.type, resident->shape, rows->precision);
+    return operands;
+}
+
+static void release(struct backend *self, struct matrix *matrix)
+{
+    (void)self;
+    if (matrix)
+        packed_free(&((struct cpu_matrix *)matrix)->packed);
+    free(matrix);
+}
+
+/* The matrix with its description filled in or, if it could not be made, NULL. */
+static struct matrix *finish_matrix(struct backend *self, struct cpu_matrix *matrix, bool made)
+{
+    const struct packed *packed = &matrix->packed;
+    matrix->base =
+        (struct matrix){packed->form, packed->precision, packed->rows, packed->largest_norm};
+    if (made)
+        return &matrix->base;
+    release(self, &matrix->base);
+    return NULL;
+}
+
+static struct matrix *load(struct backend *self, const struct layout *layout, const struct csr *x,
+                           struct row_list list, enum precision precision, clsvm_error *error)
+{
+    struct cpu_matrix *matrix = NEW(struct cpu_matrix, 1, error);
+    if (!matrix)
+        return NULL;
+    matrix->shape = shape_of(layout);
+    int threads = omp_in_parallel() ? 1 : self->threads;
+    return finish_matrix(self, matrix,
+                         pack_rows(&matrix->packed, layout, x, list, precision, threads, error));
+}
+
+/* The arguments of an operation, for the items of its batch. */
+struct call {
+    struct operands operands;
+    const struct row_list *blocks;
+    char **squares;
+    const struct product *products;
+    struct subproblem *subproblems;
+    int32_t set_size;
+};
+
+/* Rows start on a cache line. An odd number of lines keeps a column from filling one cache set. */
+static size_t square_stride(struct row_list block)
+{
+    return (DIVIDE_UP((size_t)block.count, WIDEST_VECTOR) | 1) * WIDEST_VECTOR;
+}
+
+static bool tabulate_block(void *argument, int32_t item, struct crew *crew)
+{
+    const struct call *call = argument;
+    struct row_list block = call->blocks[item];
+    return fill_square(crew, &call->operands, block, call->squares[item], square_stride(block));
+}
+
+static struct matrix *tabulate(struct backend *self, const struct kernel *kernel,
+                               const struct matrix *matrix, const struct row_list *blocks,
+                               int32_t count, clsvm_error *error)
+{
+    struct cpu_matrix *result = NEW(struct cpu_matrix, 1, error);
+    if (!result)
+        return NULL;
+    result->shape.form = FORM_TABLE;
+    struct packed *table = &result->packed;
+    *table = (struct packed){FORM_TABLE, matrix->precision, .largest_norm = matrix->largest_norm};
+    size_t values = 0, size = real_size(matrix->precision);
+    for (int32_t i = 0; i < count; i++) {
+        table->rows += blocks[i].count;
+        values += (size_t)blocks[i].count * square_stride(blocks[i]);
+    }
+    struct call call = {operands_of((struct cpu *)self, kernel, matrix, matrix), .blocks = blocks,
+                        .squares = TAKE(&table->pool, char *, count)};
+    table->start = TAKE(&table->pool, int64_t, table->rows);
+    table->values = pool_take(&table->pool, values, size);
+    if (!pool_ok(&table->pool, error))
+        return finish_matrix(self, result, false);
+
+    int64_t offset = 0;
+    for (int32_t i = 0, first = 0; i < count; first += blocks[i++].count) {
+        call.squares[i] = (char *)table->values + (size_t)offset * size;
+        for (int32_t b = 0; b < blocks[i].count; b++, offset += (int64_t)square_stride(blocks[i]))
+            table->start[first + b] = offset - first;
+    }
+    struct batch batch = {&call, count, (double)values * call.operands.value_time, tabulate_block};
+    return finish_matrix(self, result, crew_run((struct cpu *)self, &batch, error));
+}
+
+static bool multiply_one(void *argument, int32_t item, struct crew *crew)
+{
+    const struct call *call = argument;
+    const struct product *product = &call->products[item];
+    size_t sums = (size_t)product->width * (size_t)product->rows.count;
+    if (sums == 0)
+        return true;
+    memset(product->out, 0, sums * sizeof *product->out);
+    return product->basis.count == 0 || add_product(crew, &call->operands, product, NULL);
+}
+
+static bool multiply(struct backend *self, const struct kernel *kernel, const struct matrix *rows,
+                     const struct matrix *basis, const struct product *products, int32_t count,
+                     clsvm_error *error)
+{
+    struct call call = {operands_of((struct cpu *)self, kernel, rows, basis), .products = products};
+    struct batch batch = {&call, count, 0, multiply_one};
+    for (const struct product *p = products; p < products + count; p++)
+        batch.time += product_time(&call.operands, p->rows.count, p->basis.count, p->width);
+    return crew_run((struct cpu *)self, &batch, error);
+}
+
+static bool improve_one(void *argument, int32_t item, struct crew *crew)
+{
+    const struct call *call = argument;
+    return run_rounds(crew, &call->operands, call->set_size, &call->subproblems[item]);
+}
+
+static bool improve(struct backend *self, const struct kernel *kernel, const struct matrix *matrix,
+                    struct subproblem *subproblems, int32_t count, clsvm_error *error)
+{
+    struct call call = {operands_of((struct cpu *)self, kernel, matrix, matrix),
+                        .subproblems = subproblems, .set_size = self->set_size};
+    struct batch batch = {&call, count, 0, improve_one};
+    for (const struct subproblem *p = subproblems; p < subproblems + count; p++) {
+        /* It may converge long before its limit: expect each variable to move about once. */
+        double moves = MIN((double)p->round_limit * self->set_size / 2, p->count);
+        batch.time += product_time(&call.operands, p->count, moves, 1);
+    }
+    return crew_run((struct cpu *)self, &batch, error);
+}
+
+static void close_cpu(struct backend *self)
+{
+    struct cpu *cpu = (struct cpu *)self;
+    workspace_free_all(cpu);
+    pthread_mutex_destroy(&cpu->lock);
+    free(cpu);
+}
+
+struct backend *cpu_open(int threads, size_t table_bytes, clsvm_error *error)
+{
+    static const struct backend_operations operations = {
+        .load = load,
+        .tabulate = tabulate,
+        .multiply = multiply,
+        .improve = improve,
+        .entry_cost = entry_cost,
+        .release = release,
+        .close = close_cpu,
+    };
+    struct cpu *cpu = NEW(struct cpu, 1, error);
+    if (!cpu)
+        return NULL;
+    cpu->base = (struct backend){
+        .operations = &operations,
+        .threads = threads,
+        .dense_from = DENSE_FROM,
+        .table_bytes = table_bytes ? table_bytes : machine_memory() / TABLE_MEMORY_SHARE,
+        .set_size = SET_SIZE,
+        .reentrant = true,
+    };
+    pthread_mutex_init(&cpu->lock, NULL);
+    for (int set = INSTRUCTIONS_COUNT - 1; !cpu_use_instructions(&cpu->base, set);)
+        set--;
+    return &cpu->base;
+}

@@ -1,0 +1,48 @@
+/* The CPU back end's own state. cpu_open() is declared in backend/backend.h. */
+#ifndef CLSVM_BACKEND_CPU_CPU_H
+#define CLSVM_BACKEND_CPU_CPU_H
+
+#include <pthread.h>
+
+#include "backend/backend.h"
+
+/* From the slowest to the fastest. */
+enum instruction_set {
+    INSTRUCTIONS_PORTABLE,
+    INSTRUCTIONS_AVX2,
+    INSTRUCTIONS_AVX512,
+    INSTRUCTIONS_COUNT
+};
+
+/* cpu_open() takes the fastest set; tests choose the others. False if the processor lacks it. */
+bool cpu_use_instructions(struct backend *backend, enum instruction_set set);
+
+struct cpu {
+    struct backend base;
+    enum instruction_set instructions;
+    pthread_mutex_t lock;   /* of idle */
+    struct workspace *idle; /* those that no thread is using */
+};
+
+/* What the cost of a kernel value depends on, as in struct layout. */
+struct shape {
+    enum form form;
+    int32_t columns;
+    double row_entries, overlap;
+};
+
+struct cpu_matrix {
+    struct matrix base;
+    struct packed packed;
+    struct shape shape;
+};
+
+/* Where kernel values come from: K(a row of `rows`, a row of `basis`). */
+struct operands {
+    const struct routines *routines, *double_routines; /* the first are of the rows' precision */
+    struct kernel kernel;
+    const struct packed *rows, *basis;
+    double value_time; /* about how many nanoseconds one value takes in a large product */
+};
+
+#endif

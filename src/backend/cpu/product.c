@@ -1,0 +1,195 @@
+#include "backend/cpu/product.h"
+
+#include <string.h>
+
+#include "base/arith.h"
+
+enum {
+    DENSE_PANEL_BYTES = 2 << 20, /* each thread packs its own, so very long rows get fewer lanes */
+    STRIP_LANES = 64             /* the fewest on which the dense product runs at full speed */
+};
+
+/* One job: all the rows against a part of the basis. */
+struct sweep {
+    const struct operands *operands;
+    struct span rows, basis;
+    int32_t grain;
+
+    /* For products. */
+    const struct product *product;
+    const double *weights, *normal;
+    double *out;
+    const struct sequel *sequel;
+
+    /* For squares. */
+    char *square;
+    size_t stride;
+};
+
+static int32_t panel_lanes(const struct packed *basis)
+{
+    if (basis->form != FORM_DENSE)
+        return PANEL_LANES;
+    size_t row_bytes = (size_t)MAX(basis->columns, 1) * real_size(basis->precision);
+    size_t lanes = DENSE_PANEL_BYTES / row_bytes / STRIP_LANES * STRIP_LANES;
+    return (int32_t)CLAMP(lanes, (size_t)STRIP_LANES, (size_t)PANEL_LANES);
+}
+
+static bool has_normal(const struct operands *operands)
+{
+    return operands->kernel.type == CLSVM_LINEAR && operands->rows->form != FORM_TABLE;
+}
+
+double product_time(const struct operands *operands, double rows, double basis, double width)
+{
+    /* A lone dot product lacks the reuse that a panel gives. */
+    if (has_normal(operands))
+        return (rows + basis) * width * WIDEST_VECTOR * operands->value_time;
+    return rows * (basis + WIDEST_VECTOR) * operands->value_time;
+}
+
+static struct span task_rows(const struct sweep *sweep, int32_t task)
+{
+    return sub_span(sweep->rows, (int64_t)task * sweep->grain, sweep->grain);
+}
+
+static bool share_sweep(struct crew *crew, struct sweep *sweep, struct job job)
+{
+    double time = product_time(sweep->operands, sweep->rows.count, sweep->basis.count, 1);
+    sweep->grain = crew_grain(crew, sweep->rows.count, time / sweep->rows.count);
+    job.argument = sweep;
+    job.tasks = (int32_t)DIVIDE_UP((int64_t)sweep->rows.count, sweep->grain);
+    return crew_share(crew, &job);
+}
+
+static bool pack_panel(void *argument, struct workspace *space)
+{
+    const struct sweep *sweep = argument;
+    return sweep->operands->routines->pack(space, sweep->operands, sweep->basis);
+}
+
+static bool pack_weighted_panel(void *argument, struct workspace *space)
+{
+    const struct sweep *sweep = argument;
+    const struct product *product = sweep->product;
+    return pack_panel(argument, space) &&
+           sweep->operands->routines->weigh(space, sweep->weights, product->width,
+                                            (size_t)product->basis.count);
+}
+
+static bool sum_rows(void *argument, int32_t task, struct workspace *space)
+{
+    const struct sweep *sweep = argument;
+    const struct operands *operands = sweep->operands;
+    const struct routines *routines = operands->routines;
+    struct span rows = task_rows(sweep, task);
+    double *out = sweep->out + rows.first;
+    if (sweep->normal)
+        routines->project(operands->rows, rows, sweep->normal, out);
+    else if (operands->rows->form == FORM_TABLE)
+        routines->accumulate_table(operands->rows, rows, sweep->basis.list, sweep->weights, out);
+    else
+        routines->accumulate(&space->panel, operands, rows, out, (size_t)sweep->rows.count);
+    if (sweep->sequel)
+        sweep->sequel->work(sweep->sequel->argument, rows.first, rows.count);
+    return true;
+}
+
+/* Touches only the columns of the basis, which may be very few of all. */
+static void clear_normal(const struct packed *matrix, struct row_list basis, double *normal)
+{
+    if (matrix->form == FORM_DENSE) {
+        memset(normal, 0, (size_t)matrix->stride * sizeof *normal);
+        return;
+    }
+    for (int32_t b = 0; b < basis.count; b++) {
+        int32_t row = row_at(basis, b);
+        for (int64_t e = matrix->start[row]; e < matrix->start[row + 1]; e++)
+            normal[matrix->index[e]] = 0;
+    }
+}
+
+static bool sweep_normal(struct crew *crew, struct sweep *sweep)
+{
+    const struct packed *basis = sweep->operands->basis;
+    double *normal =
+        RESERVE(crew->space, BUFFER_NORMAL, double, (size_t)basis->columns + DENSE_ALIGNMENT);
+    if (!normal)
+        return false;
+    sweep->operands->routines->add_rows(basis, sweep->basis.list, sweep->weights, normal);
+    sweep->normal = normal;
+    bool ok = share_sweep(crew, sweep, (struct job){.work = sum_rows});
+    clear_normal(basis, sweep->basis.list, normal);
+    return ok;
+}
+
+bool add_product(struct crew *crew, const struct operands *operands, const struct product *product,
+                 const struct sequel *sequel)
+{
+    if (product->rows.count == 0)
+        return true;
+    struct span basis = whole_span(product->basis);
+    struct sweep sweep = {operands, whole_span(product->rows), basis, .product = product};
+    bool ok = true;
+
+    if (has_normal(operands) || operands->rows->form == FORM_TABLE) {
+        for (int32_t w = 0; ok && w < product->width; w++) {
+            sweep.weights = product->weights + (size_t)w * (size_t)basis.count;
+            sweep.out = product->out + (size_t)w * (size_t)sweep.rows.count;
+            sweep.sequel = w == product->width - 1 ? sequel : NULL;
+            ok = has_normal(operands) ? sweep_normal(crew, &sweep)
+                                      : share_sweep(crew, &sweep, (struct job){.work = sum_rows});
+        }
+        return ok;
+    }
+
+    int32_t lanes = panel_lanes(operands->basis);
+    sweep.out = product->out;
+    for (int64_t first = 0; ok && first < basis.count; first += lanes) {
+        sweep.basis = sub_span(basis, first, lanes);
+        sweep.weights = product->weights + first;
+        sweep.sequel = first + lanes >= basis.count ? sequel : NULL;
+        ok = share_sweep(crew, &sweep,
+                         (struct job){.prepare = pack_weighted_panel, .work = sum_rows});
+    }
+    return ok;
+}
+
+static char *square_at(const struct sweep *sweep, int32_t row, int32_t column)
+{
+    size_t size = real_size(sweep->operands->rows->precision);
+    return sweep->square + ((size_t)row * sweep->stride + (size_t)column) * size;
+}
+
+/* Rows past the panel's own are mirrored across the diagonal while they are still in the cache. */
+static bool fill_rows(void *argument, int32_t task, struct workspace *space)
+{
+    const struct sweep *sweep = argument;
+    const struct routines *routines = sweep->operands->routines;
+    struct span rows = task_rows(sweep, task), basis = sweep->basis;
+    for (int32_t done = 0; done < rows.count; done += BLOCK_ROWS) {
+        struct span block = sub_span(rows, done, BLOCK_ROWS);
+        routines->evaluate(&space->panel, sweep->operands, block,
+                           square_at(sweep, block.first, basis.first), sweep->stride);
+        int32_t first = MAX(block.first, basis.first + basis.count);
+        int32_t end = block.first + block.count;
+        if (first < end)
+            routines->transpose(square_at(sweep, first, basis.first), end - first, basis.count,
+                                square_at(sweep, basis.first, first), sweep->stride);
+    }
+    return true;
+}
+
+bool fill_square(struct crew *crew, const struct operands *operands, struct row_list rows,
+                 void *out, size_t stride)
+{
+    struct sweep sweep = {operands, .square = out, .stride = stride};
+    int32_t lanes = panel_lanes(operands->basis);
+    for (int64_t first = 0; first < rows.count; first += lanes) {
+        sweep.rows = sub_span(whole_span(rows), first, rows.count);
+        sweep.basis = sub_span(sweep.rows, 0, lanes);
+        if (!share_sweep(crew, &sweep, (struct job){.prepare = pack_panel, .work = fill_rows}))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,27 @@
+/* Kernel products and tables, cut into panels and shared among a crew. Each row meets the panels in
+ * the same order whoever computes it, so the number of threads does not change a bit. */
+#ifndef CLSVM_BACKEND_CPU_PRODUCT_H
+#define CLSVM_BACKEND_CPU_PRODUCT_H
+
+#include "backend/cpu/crew.h"
+#include "backend/cpu/routines.h"
+
+/* Work to do on a range of a product's rows as soon as their sums are complete, while they are in
+ * that core's cache. Each range starts at a multiple of BLOCK_ROWS. */
+struct sequel {
+    void (*work)(void *argument, int32_t first, int32_t count);
+    void *argument;
+};
+
+/* Adds the product to what its `out` holds. The sequel may be NULL. */
+bool add_product(struct crew *crew, const struct operands *operands, const struct product *product,
+                 const struct sequel *sequel);
+
+/* About how many nanoseconds that takes on one core. */
+double product_time(const struct operands *operands, double rows, double basis, double width);
+
+/* out[b * stride + a] = K(rows[a], rows[b]). The stride is a multiple of WIDEST_VECTOR reals. */
+bool fill_square(struct crew *crew, const struct operands *operands, struct row_list rows,
+                 void *out, size_t stride);
+
+#endif

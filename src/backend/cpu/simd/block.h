@@ -1,0 +1,233 @@
+/* Kernel values of streamed rows against a panel, stored or summed with weights. */
+#ifndef CLSVM_BACKEND_CPU_SIMD_BLOCK_H
+#define CLSVM_BACKEND_CPU_SIMD_BLOCK_H
+
+#include "backend/cpu/simd/dense.h"
+#include "backend/cpu/simd/functions.h"
+#include "backend/cpu/simd/sparse.h"
+
+enum {
+    /* Terms that are summed in the matrix's precision before the sum moves to a double. With so
+     * few, the sum's rounding is no worse than that of the kernel values in it. */
+    SHORT_SUM = 8,
+    /* With more columns a panel is too large to be read again for each patch of rows. */
+    NEAR_PANEL_COLUMNS = 128
+};
+
+INLINE bool by_differences(const struct packed *matrix)
+{
+    return REAL_BITS == 64 && matrix->precision == PRECISION_DIFFERENCES;
+}
+
+/* What a row adds to each of its distances, beside what measure() finds. */
+INLINE real own_share(const struct packed *matrix, int32_t row)
+{
+    return (real)(by_differences(matrix) ? matrix->outside : matrix->norms)[row];
+}
+
+static bool pack(struct workspace *space, const struct operands *operands, struct span rows)
+{
+    const struct packed *basis = operands->basis;
+    struct panel *panel = &space->panel;
+    panel->count = rows.count;
+    panel->vectors = DIVIDE_UP(rows.count, LANES);
+    vector *norms = RESERVE(space, BUFFER_BLOCK, vector, (1 + BLOCK_ROWS) * panel->vectors);
+    if (!norms)
+        return false;
+    panel->norms = norms;
+    panel->block = norms + panel->vectors;
+
+    norms[panel->vectors - 1] = splat(0);
+    for (int32_t lane = 0; lane < rows.count; lane++) {
+        panel->row[lane] = span_row(rows, lane);
+        ((real *)norms)[lane] = own_share(basis, panel->row[lane]);
+    }
+    if (basis->form == FORM_DENSE)
+        return pack_dense(space, basis);
+    return by_differences(basis) || pack_sparse(space, basis);
+}
+
+/* The divisor that brings weights of any size within float's range. */
+static inline double scale_of(const double *weights, int32_t count)
+{
+    double largest = DBL_MIN;
+    for (int32_t i = 0; i < count; i++)
+        largest = MAX(largest, fabs(weights[i]));
+    return largest;
+}
+
+static bool weigh(struct workspace *space, const double *weights, int32_t width, size_t stride)
+{
+    struct panel *panel = &space->panel;
+    panel->width = width;
+    panel->weights = RESERVE(space, BUFFER_WEIGHTS, vector, (int64_t)width * panel->vectors);
+    panel->scales = RESERVE(space, BUFFER_SCALES, double, width);
+    if (!panel->weights || !panel->scales)
+        return false;
+
+    vector *scaled = panel->weights;
+    for (int32_t w = 0; w < width; w++, weights += stride, scaled += panel->vectors) {
+        double scale = panel->scales[w] = scale_of(weights, panel->count);
+        scaled[panel->vectors - 1] = splat(0);
+        for (int32_t lane = 0; lane < panel->count; lane++)
+            ((real *)scaled)[lane] = (real)(weights[lane] / scale);
+    }
+    return true;
+}
+
+/* Dot products or, by differences, squared distances, of at most BLOCK_ROWS rows. */
+static void measure(const struct panel *panel, const struct operands *operands, struct span rows,
+                    vector *out, size_t stride)
+{
+    const struct packed *matrix = operands->rows;
+    if (matrix->form == FORM_DENSE) {
+        if (by_differences(matrix))
+            measure_dense(panel, matrix, rows, true, out, stride);
+        else
+            measure_dense(panel, matrix, rows, false, out, stride);
+        return;
+    }
+    for (int32_t r = 0; r < rows.count; r++, out += stride) {
+        struct entries row = sparse_row(matrix, span_row(rows, r));
+        if (!by_differences(matrix)) {
+            measure_sparse(panel, row, out);
+            continue;
+        }
+        out[panel->vectors - 1] = splat(0);
+        for (int32_t lane = 0; lane < panel->count; lane++)
+            ((real *)out)[lane] =
+                sparse_distance(row, sparse_row(operands->basis, panel->row[lane]));
+    }
+}
+
+/* A kernel in vectors. The loops below are compiled twice: for the usual case, with its type and
+ * method as constants, and for all the others. */
+struct formula {
+    int type, degree;
+    bool differences;
+    vector gamma, coef0;
+};
+
+INLINE struct formula formula_of(const struct operands *operands)
+{
+    const struct kernel *kernel = &operands->kernel;
+    return (struct formula){(int)kernel->type, kernel->degree, by_differences(operands->rows),
+                            splat((real)kernel->gamma), splat((real)kernel->coef0)};
+}
+
+INLINE bool is_usual(struct formula formula)
+{
+    return formula.type == KERNEL_RBF && !formula.differences;
+}
+
+INLINE struct formula as_usual(struct formula formula)
+{
+    return (struct formula){.type = KERNEL_RBF, .gamma = formula.gamma};
+}
+
+INLINE vector apply(struct formula formula, vector measured, vector share_a, vector share_b)
+{
+    if (formula.differences)
+        measured += share_a + share_b;
+    else if (formula.type == KERNEL_RBF)
+        measured = distance_from_dot(measured, share_a, share_b);
+    return kernel_value(formula.type, measured, formula.gamma, formula.coef0, formula.degree);
+}
+
+INLINE void finish_row(const struct panel *panel, struct formula formula, real share, vector *row)
+{
+    const vector *norms = panel->norms;
+    for (int32_t v = 0, vectors = panel->vectors; v < vectors; v++)
+        row[v] = apply(formula, row[v], splat(share), norms[v]);
+}
+
+INLINE double sum_row(const struct panel *panel, struct formula formula, real share,
+                      const vector *row, const vector *weights)
+{
+    const vector *norms = panel->norms;
+    double_vector total = {0};
+    for (int32_t v = 0; v < panel->vectors;) {
+        vector sum = splat(0);
+        for (int32_t end = MIN(v + SHORT_SUM, panel->vectors); v < end; v++)
+            sum = multiply_add(apply(formula, row[v], splat(share), norms[v]), weights[v], sum);
+        total += fold_to_doubles(sum);
+    }
+    return sum_of_lanes(total);
+}
+
+INLINE int32_t rows_in_block(const struct packed *matrix)
+{
+    return matrix->form == FORM_DENSE && matrix->columns > NEAR_PANEL_COLUMNS ? BLOCK_ROWS
+                                                                              : PATCH_ROWS;
+}
+
+__attribute__((flatten)) static void finish_block(const struct panel *panel,
+                                                  const struct operands *operands, struct span rows,
+                                                  vector *block, size_t stride)
+{
+    struct formula formula = formula_of(operands);
+    for (int32_t r = 0; r < rows.count; r++, block += stride) {
+        real share = own_share(operands->rows, span_row(rows, r));
+        if (is_usual(formula))
+            finish_row(panel, as_usual(formula), share, block);
+        else
+            finish_row(panel, formula, share, block);
+    }
+}
+
+static void evaluate(const struct panel *panel, const struct operands *operands, struct span rows,
+                     void *out, size_t stride)
+{
+    int32_t height = rows_in_block(operands->rows);
+    for (int64_t first = 0; first < rows.count; first += height) {
+        struct span part = sub_span(rows, first, height);
+        vector *block = (vector *)((real *)out + (size_t)first * stride);
+        measure(panel, operands, part, block, stride / LANES);
+        finish_block(panel, operands, part, block, stride / LANES);
+    }
+}
+
+/* One set of weights: the kernel values never leave the registers. */
+__attribute__((flatten)) static void
+sum_block(const struct panel *panel, const struct operands *operands, struct span rows, double *out)
+{
+    struct formula formula = formula_of(operands);
+    const vector *row = panel->block;
+    for (int32_t r = 0; r < rows.count; r++, row += panel->vectors) {
+        real share = own_share(operands->rows, span_row(rows, r));
+        double sum = is_usual(formula)
+                         ? sum_row(panel, as_usual(formula), share, row, panel->weights)
+                         : sum_row(panel, formula, share, row, panel->weights);
+        out[r] += panel->scales[0] * sum;
+    }
+}
+
+/* Several sets of weights, on a block of finished values. */
+static void sum_finished_block(const struct panel *panel, int32_t rows, double *out, size_t stride)
+{
+    const struct formula unchanged = {.type = KERNEL_LINEAR};
+    const vector *weights = panel->weights;
+    for (int32_t w = 0; w < panel->width; w++, weights += panel->vectors, out += stride) {
+        const vector *row = panel->block;
+        for (int32_t r = 0; r < rows; r++, row += panel->vectors)
+            out[r] += panel->scales[w] * sum_row(panel, unchanged, 0, row, weights);
+    }
+}
+
+static void accumulate(const struct panel *panel, const struct operands *operands, struct span rows,
+                       double *out, size_t stride)
+{
+    int32_t height = rows_in_block(operands->rows);
+    for (int64_t first = 0; first < rows.count; first += height) {
+        struct span part = sub_span(rows, first, height);
+        measure(panel, operands, part, panel->block, (size_t)panel->vectors);
+        if (panel->width == 1) {
+            sum_block(panel, operands, part, out + first);
+        } else {
+            finish_block(panel, operands, part, panel->block, (size_t)panel->vectors);
+            sum_finished_block(panel, part.count, out + first, stride);
+        }
+    }
+}
+
+#endif

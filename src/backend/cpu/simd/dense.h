@@ -1,0 +1,125 @@
+/* Dense rows against a panel: a matrix product. Lines are stored as [vector][column]. */
+#ifndef CLSVM_BACKEND_CPU_SIMD_DENSE_H
+#define CLSVM_BACKEND_CPU_SIMD_DENSE_H
+
+#include "backend/cpu/simd/vector.h"
+
+enum {
+    /* The sums of a patch fill three quarters of the registers. */
+    PATCH_ROWS = 6,
+    PATCH_VECTORS = VECTOR_REGISTERS / 8,
+    /* Columns in one pass: a block's rows and a strip of lines then stay in the near caches. */
+    PASS_COLUMNS = 1024
+};
+
+INLINE const real *dense_row(const struct packed *matrix, int32_t row)
+{
+    return (const real *)matrix->values + (size_t)row * (size_t)matrix->stride;
+}
+
+static bool pack_dense(struct workspace *space, const struct packed *basis)
+{
+    struct panel *panel = &space->panel;
+    size_t columns = (size_t)basis->columns;
+    vector *lines = panel->lines = RESERVE(space, BUFFER_LINES, vector, panel->vectors * columns);
+    if (!lines)
+        return false;
+
+    for (int32_t first = 0; first < panel->count; first += LANES, lines += columns) {
+        int lanes = MIN(LANES, panel->count - first);
+        const real *rows[LANES];
+        for (int lane = 0; lane < LANES; lane++)
+            rows[lane] = dense_row(basis, panel->row[first + MIN(lane, lanes - 1)]);
+        vector used = splat((real)lanes), numbers = {EACH_LANE(LANE_PLUS, 0)};
+#define LANE_VALUE(lane, column) rows[lane][column]
+        for (size_t c = 0; c < columns; c++)
+            lines[c] = if_greater(used, numbers, (vector){EACH_LANE(LANE_VALUE, c)}, splat(0));
+    }
+    return true;
+}
+
+/* Some columns of some rows and of the panel. */
+struct pass {
+    const real *rows[BLOCK_ROWS]; /* from the first column of the pass on, as are the lines */
+    const vector *lines;
+    size_t line_stride, columns;
+    bool continues; /* adds to what an earlier pass left */
+    vector *out;
+    size_t out_stride;
+};
+
+INLINE void multiply_patch(const struct pass *pass, int32_t row, int height, int32_t first,
+                           int width, bool differences)
+{
+    const real *const *rows = pass->rows + row;
+    const vector *lines = pass->lines + (size_t)first * pass->line_stride;
+    vector sums[PATCH_ROWS][PATCH_VECTORS];
+    UNROLLED
+    for (int r = 0; r < height; r++) {
+        UNROLLED
+        for (int v = 0; v < width; v++)
+            sums[r][v] = splat(0);
+    }
+
+    for (size_t c = 0; c < pass->columns; c++) {
+        UNROLLED
+        for (int r = 0; r < height; r++) {
+            vector value = splat(rows[r][c]);
+            UNROLLED
+            for (int v = 0; v < width; v++) {
+                vector line = lines[v * pass->line_stride + c];
+                sums[r][v] = differences ? multiply_add(line - value, line - value, sums[r][v])
+                                         : multiply_add(line, value, sums[r][v]);
+            }
+        }
+    }
+
+    size_t stride = pass->out_stride;
+    bool continues = pass->continues;
+    vector *out = pass->out + (size_t)row * stride + first;
+    UNROLLED
+    for (int r = 0; r < height; r++, out += stride) {
+        UNROLLED
+        for (int v = 0; v < width; v++)
+            out[v] = continues ? out[v] + sums[r][v] : sums[r][v];
+    }
+}
+
+INLINE void multiply_strip(const struct pass *pass, int32_t rows, int32_t first, int width,
+                           bool differences)
+{
+    int32_t row = 0;
+    for (; row + PATCH_ROWS <= rows; row += PATCH_ROWS)
+        multiply_patch(pass, row, PATCH_ROWS, first, width, differences);
+    for (; row < rows; row++)
+        multiply_patch(pass, row, 1, first, width, differences);
+}
+
+/* Dot products, or sums of squared differences, of at most BLOCK_ROWS rows. */
+INLINE void measure_dense(const struct panel *panel, const struct packed *matrix, struct span rows,
+                          bool differences, vector *out, size_t stride)
+{
+    struct pass pass;
+    pass.line_stride = (size_t)matrix->columns;
+    pass.out = out;
+    pass.out_stride = stride;
+    size_t done = 0;
+    do {
+        for (int32_t r = 0; r < rows.count; r++)
+            pass.rows[r] = dense_row(matrix, span_row(rows, r)) + done;
+        pass.lines = (const vector *)panel->lines + done;
+        pass.columns = MIN((size_t)PASS_COLUMNS, pass.line_stride - done);
+        pass.continues = done > 0;
+
+        int32_t v = 0;
+        for (; v + PATCH_VECTORS <= panel->vectors; v += PATCH_VECTORS)
+            multiply_strip(&pass, rows.count, v, PATCH_VECTORS, differences);
+        for (; PATCH_VECTORS > 2 && v + 2 <= panel->vectors; v += 2)
+            multiply_strip(&pass, rows.count, v, 2, differences);
+        if (v < panel->vectors)
+            multiply_strip(&pass, rows.count, v, 1, differences);
+        done += pass.columns;
+    } while (done < pass.line_stride);
+}
+
+#endif

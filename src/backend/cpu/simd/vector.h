@@ -1,0 +1,172 @@
+/* Vectors, in the notation that gcc and clang share. Intrinsics appear only here. */
+#ifndef CLSVM_BACKEND_CPU_SIMD_VECTOR_H
+#define CLSVM_BACKEND_CPU_SIMD_VECTOR_H
+
+/* For functions whose constant arguments must fold, and loops whose arrays must be registers. */
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+#if REAL_BITS == 32
+typedef float real;
+typedef int32_t lane_bits;
+#define BY_PRECISION(in_float, in_double) in_float
+#else
+typedef double real;
+typedef int64_t lane_bits;
+#define BY_PRECISION(in_float, in_double) in_double
+#endif
+
+enum {
+    LANES = VECTOR_BITS / REAL_BITS,
+    DOUBLE_LANES = VECTOR_BITS / 64
+};
+
+typedef real vector __attribute__((vector_size(VECTOR_BITS / 8)));
+typedef lane_bits bit_vector __attribute__((vector_size(VECTOR_BITS / 8)));
+typedef double double_vector __attribute__((vector_size(VECTOR_BITS / 8)));
+typedef real half_vector __attribute__((vector_size(DOUBLE_LANES * sizeof(real))));
+
+#if VECTOR_BITS == 512
+#define INTRINSIC(name, type) _mm512_##name##_##type
+#elif VECTOR_BITS == 256
+#define INTRINSIC(name, type) _mm256_##name##_##type
+#elif defined __x86_64__
+#define INTRINSIC(name, type) _mm_##name##_##type
+#endif
+#define REAL_INTRINSIC(name) BY_PRECISION(INTRINSIC(name, ps), INTRINSIC(name, pd))
+
+#if VECTOR_BITS == 512 || defined __aarch64__
+#define VECTOR_REGISTERS 32
+#else
+#define VECTOR_REGISTERS 16
+#endif
+
+INLINE vector splat(real x)
+{
+    return x - (vector){0};
+}
+
+INLINE vector load_unaligned(const real *from)
+{
+    vector x;
+    memcpy(&x, from, sizeof x);
+    return x;
+}
+
+/* a b + c. ISO C modes do not fuse by themselves. */
+INLINE vector multiply_add(vector a, vector b, vector c)
+{
+#if VECTOR_BITS > 128
+    return REAL_INTRINSIC(fmadd)(a, b, c);
+#elif defined __aarch64__
+    return BY_PRECISION(vfmaq_f32, vfmaq_f64)(c, a, b);
+#else
+    return a * b + c;
+#endif
+}
+
+/* a > b ? yes : no, in each lane. */
+INLINE vector if_greater(vector a, vector b, vector yes, vector no)
+{
+#if VECTOR_BITS == 512
+    return REAL_INTRINSIC(mask_blend)(
+        BY_PRECISION(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(a, b, _CMP_GT_OQ), no, yes);
+#else
+    bit_vector mask = (bit_vector)(a > b);
+    return (vector)((mask & (bit_vector)yes) | (~mask & (bit_vector)no));
+#endif
+}
+
+/* These two give b if either is NaN. */
+INLINE vector larger(vector a, vector b)
+{
+#ifdef INTRINSIC
+    return REAL_INTRINSIC(max)(a, b);
+#else
+    return if_greater(a, b, a, b);
+#endif
+}
+
+INLINE vector smaller(vector a, vector b)
+{
+#ifdef INTRINSIC
+    return REAL_INTRINSIC(min)(a, b);
+#else
+    return if_greater(b, a, a, b);
+#endif
+}
+
+/* Lists f(0, x), f(1, x) and so on, for a power of two of lanes. */
+#define LIST_2(f, i, x) f(i, x), f((i) + 1, x)
+#define LIST_4(f, i, x) LIST_2(f, i, x), LIST_2(f, (i) + 2, x)
+#define LIST_8(f, i, x) LIST_4(f, i, x), LIST_4(f, (i) + 4, x)
+#define LIST_16(f, i, x) LIST_8(f, i, x), LIST_8(f, (i) + 8, x)
+#if VECTOR_BITS == 512
+#define EACH_DOUBLE_LANE(f, x) LIST_8(f, 0, x)
+#define EACH_LANE(f, x) BY_PRECISION(LIST_16, LIST_8)(f, 0, x)
+#elif VECTOR_BITS == 256
+#define EACH_DOUBLE_LANE(f, x) LIST_4(f, 0, x)
+#define EACH_LANE(f, x) BY_PRECISION(LIST_8, LIST_4)(f, 0, x)
+#else
+#define EACH_DOUBLE_LANE(f, x) LIST_2(f, 0, x)
+#define EACH_LANE(f, x) BY_PRECISION(LIST_4, LIST_2)(f, 0, x)
+#endif
+#define LANE_PLUS(lane, offset) ((lane) + (offset))
+#define LANE_ACROSS(lane, distance) ((lane) ^ (distance))
+
+/* Exchanges lanes that lie a constant distance apart. Past the vector's width it does nothing. */
+#define ACROSS(x, distance)                                                                        \
+    __builtin_shufflevector(x, x, EACH_LANE(LANE_ACROSS, (distance) % LANES))
+#define DOUBLES_ACROSS(x, distance)                                                                \
+    __builtin_shufflevector(x, x, EACH_DOUBLE_LANE(LANE_ACROSS, (distance) % DOUBLE_LANES))
+
+/* The largest lane, in every lane. */
+INLINE vector largest_lane(vector x)
+{
+    if (LANES > 8)
+        x = larger(x, ACROSS(x, 8));
+    if (LANES > 4)
+        x = larger(x, ACROSS(x, 4));
+    if (LANES > 2)
+        x = larger(x, ACROSS(x, 2));
+    return larger(x, ACROSS(x, 1));
+}
+
+INLINE double sum_of_lanes(double_vector x)
+{
+    if (DOUBLE_LANES > 4)
+        x += DOUBLES_ACROSS(x, 4);
+    if (DOUBLE_LANES > 2)
+        x += DOUBLES_ACROSS(x, 2);
+    return x[0] + x[1];
+}
+
+INLINE double_vector widen(half_vector x)
+{
+#if REAL_BITS == 32 && VECTOR_BITS > 128 /* gcc would convert it in two halves */
+    return INTRINSIC(cvtps, pd)(x);
+#else
+    return __builtin_convertvector(x, double_vector);
+#endif
+}
+
+/* DOUBLE_LANES reals from any address. */
+INLINE double_vector load_widened(const real *from)
+{
+    half_vector x;
+    memcpy(&x, from, sizeof x);
+    return widen(x);
+}
+
+/* Doubles whose sum is that of the lanes. */
+INLINE double_vector fold_to_doubles(vector x)
+{
+#if REAL_BITS == 32
+    return widen(__builtin_shufflevector(x, x, EACH_DOUBLE_LANE(LANE_PLUS, 0))) +
+           widen(__builtin_shufflevector(x, x, EACH_DOUBLE_LANE(LANE_PLUS, DOUBLE_LANES)));
+#else
+    return x;
+#endif
+}
+
+#endif
