@@ -81,6 +81,6 @@ GROUP_KERNEL void fill_sets(global const struct rounds *all_rounds,
         set.w = falling.variable != rising.variable ? falling.variable : NO_VARIABLE;
     }
     sets[at] = set;
-    int4 from = rounds.first + max(set, 0);
+    int4 from = rounds.first + max(set, (int4)0);
     set_rows[at] = (int4)(rows[from.x], rows[from.y], rows[from.z], rows[from.w]);
 }
