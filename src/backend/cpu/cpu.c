@@ -17,6 +17,7 @@ enum {
 };
 
 static const double DENSE_FROM = 0.3;
+static const double STEP_TIME = 150;        /* nanoseconds, with its share of selection and tile */
 static const double TABLE_READ_TIME = 0.15; /* nanoseconds for a float, from main memory */
 
 static const struct build {
@@ -260,6 +261,7 @@ struct backend *cpu_open(int threads, size_t table_bytes, clsvm_error *error)
         .dense_from = DENSE_FROM,
         .table_bytes = table_bytes ? table_bytes : machine_memory() / TABLE_MEMORY_SHARE,
         .set_size = SET_SIZE,
+        .step_cost = STEP_TIME / TABLE_READ_TIME,
         .reentrant = true,
     };
     pthread_mutex_init(&cpu->lock, NULL);

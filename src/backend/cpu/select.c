@@ -70,9 +70,10 @@ static struct cut find_cut(const double *values, int32_t count, int32_t wanted, 
         if (higher < wanted && wanted <= count - lower)
             return (struct cut){pivot, pivot > -INFINITY ? wanted - higher : 0};
 
-        double **side = higher >= wanted ? &above : &below, *kept = *side;
-        wanted -= higher >= wanted ? 0 : count - lower;
-        count = higher >= wanted ? higher : lower;
+        bool go_up = higher >= wanted;
+        double **side = go_up ? &above : &below, *kept = *side;
+        wanted -= go_up ? 0 : count - lower;
+        count = go_up ? higher : lower;
         values = kept;
         *side = spare;
         spare = kept;
