@@ -66,6 +66,13 @@ void check_output(const char *path)
         require(check_not_input(path, inputs[i], &error), &error);
 }
 
+void take_stdout(void)
+{
+    if (stdout_is_taken)
+        die("only one output can go to standard output");
+    stdout_is_taken = true;
+}
+
 struct output *open_output(const char *path, const char *role)
 {
     if (!path)
@@ -81,11 +88,8 @@ struct output *open_output(const char *path, const char *role)
     outputs[output_count++] = output;
     for (int i = 0; i < output_count - 1; i++)
         require(check_distinct_outputs(outputs[i], output, &error), &error);
-    if (output_is_stdout(output)) {
-        if (stdout_is_taken)
-            die("only one output can go to standard output");
-        stdout_is_taken = true;
-    }
+    if (output_is_stdout(output))
+        take_stdout();
     return output;
 }
 

@@ -11,6 +11,9 @@ void declare_input(const char *path);
 /* Refuses a path whose writing would damage a declared input. */
 void check_output(const char *path);
 
+/* Says that an output is written to standard output. open_output() does so by itself. */
+void take_stdout(void);
+
 /* As output_open(), but NULL for a NULL path. The output lasts until the command ends. */
 struct output *open_output(const char *path, const char *role);
 

@@ -29,7 +29,7 @@ static double width(const struct span *span)
 
 static int widest_first(const void *a, const void *b)
 {
-    return (width(a) < width(b)) - (width(a) > width(b));
+    return COMPARE(width(b), width(a));
 }
 
 static void widen(struct span *span, double value)

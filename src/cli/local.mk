@@ -8,3 +8,9 @@ libcli_la_SOURCES = \
 	src/cli/session.c src/cli/session.h \
 	src/cli/training.c src/cli/training.h
 COMMAND_LIBS = libcli.la libcore.la
+
+bin_PROGRAMS += svm-train svm-predict
+svm_train_SOURCES = src/cli/train.c
+svm_train_LDADD = $(COMMAND_LIBS)
+svm_predict_SOURCES = src/cli/predict.c src/cli/scores.c src/cli/scores.h
+svm_predict_LDADD = $(COMMAND_LIBS)
