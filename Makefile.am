@@ -27,6 +27,9 @@ include src/solver/local.mk
 include src/learn/local.mk
 include src/compat/local.mk
 include src/cli/local.mk
+include src/cli/grid/local.mk
+include completion/local.mk
+include man/local.mk
 include tests/local.mk
 
 dist-hook:

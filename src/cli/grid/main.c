@@ -1,0 +1,291 @@
+/* svm-grid: cross-validates a grid of parameters, and saves a model at the best point. */
+#include "base/memory.h"
+#include "cli/files.h"
+#include "cli/grid/journal.h"
+#include "cli/grid/plot.h"
+#include "cli/grid/ranks.h"
+#include "cli/process.h"
+#include "cli/training.h"
+#include "data/model.h"
+#include "learn/job.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct request {
+    int metric; /* -1: the type's own */
+    const char *results_path, *plot_path;
+    bool resume, mpi;
+    const char *out_path, *png_path, *resume_path; /* grid.py's; "" stands for DATA.out */
+};
+
+static struct session session;
+static struct training training;
+static struct search search;
+static struct request request = {.metric = -1};
+static struct journal table = {.format = JOURNAL_TABLE}, out = {.format = JOURNAL_GRID_PY};
+
+/* ---- Options ---- */
+
+static void store_metric(const struct argument *argument, void *target)
+{
+    *(int *)target = choice_value(argument, METRIC_NAMES);
+}
+
+static void store_optional_path(const struct argument *argument, void *target)
+{
+    *(const char **)target = argument->values[0] ? argument->values[0] : "";
+}
+
+static const struct option_spec SEARCH_OPTIONS[] = {
+    {"-log2c", "RANGE", store_range, offsetof(struct search, axes[AXIS_COST]),
+     "BEGIN,END,STEP as exponents of 2, or null to leave C\nout (default -5,15,2); -c fixes C"},
+    {"-log2g", "RANGE", store_range, offsetof(struct search, axes[AXIS_GAMMA]),
+     "the same for gamma (default 3,-15,-2)"},
+    {"-log2p", "RANGE", store_range, offsetof(struct search, axes[AXIS_TUBE]),
+     "the same for the tube of type 3 (default -7,1,2)"},
+    {"-v", "FOLDS", store_folds, offsetof(struct search, folds), "number of folds (default 5)"},
+    {0},
+};
+
+#define IN_REQUEST(field) offsetof(struct request, field)
+
+static const struct option_spec REQUEST_OPTIONS[] = {
+    {"--metric", "METRIC", store_metric, IN_REQUEST(metric),
+     "accuracy, balanced, f1, auc or mse\n(default: accuracy, or mse for regression)"},
+    {"--results", "FILE", store_text, IN_REQUEST(results_path),
+     "add each point to a TSV file as it finishes"},
+    {"--resume", NULL, store_flag, IN_REQUEST(resume), "go on from the file of --results"},
+    {"--plot", "FILE", store_text, IN_REQUEST(plot_path), "draw the scores as an SVG heat map"},
+    {"--mpi", NULL, store_flag, IN_REQUEST(mpi), "share the gammas among the ranks of mpirun"},
+    {0},
+};
+
+static const struct option_spec GRID_PY_OPTIONS[] = {
+    {"-out", "FILE", store_text, IN_REQUEST(out_path),
+     "results in grid.py's format, or null (default: DATA's\nbase name plus .out, unless --results "
+     "is given)"},
+    {"-resume", "[FILE]", store_optional_path, IN_REQUEST(resume_path),
+     "go on from such a file, unchecked"},
+    {"-png", "FILE", store_text, IN_REQUEST(png_path), "draw the heat map as PNG"},
+    {"-svmtrain", "FILE", store_nothing, 0, "ignored"},
+    {"-gnuplot", "FILE", store_nothing, 0, "ignored"},
+    {0},
+};
+
+static const struct command COMMAND = {
+    .operands = "DATA [MODEL]",
+    .summary = "Finds the C and gamma that cross-validate best on DATA. The last line of output\n"
+               "is 'C gamma score'. With MODEL, it trains at that point and saves the model.",
+    .fewest_files = 1,
+    .most_files = 2,
+    .groups =
+        (const struct option_group[]){
+            {"Search", SEARCH_OPTIONS, &search},
+            {NULL, REQUEST_OPTIONS, &request},
+            {"As in LIBSVM's grid.py", GRID_PY_OPTIONS, &request},
+            {"Model", MODEL_OPTIONS, &training},
+            {"Training", SOLVER_OPTIONS, &training},
+            {"Running", CACHE_OPTIONS, &session},
+            {NULL, SESSION_OPTIONS, &session},
+            {0},
+        },
+};
+
+static void read_command_line(int argc, char **argv, const char *files[MOST_FILES])
+{
+    search = default_search();
+    training.options = clsvm_default_options();
+    for (int a = 0; a < AXIS_COUNT; a++)
+        *axis_option(&training.options, a) = NAN;
+    parse_command_line(&COMMAND, argc, argv, files);
+    if (request.resume && (!request.results_path || strcmp(request.results_path, "-") == 0))
+        die_of_usage("--resume needs --results FILE");
+    if (request.mpi && strcmp(files[0], "-") == 0)
+        die_of_usage("with --mpi every rank reads the data, so it cannot be standard input");
+    enum metric usual = is_regression(training.options.type) ? METRIC_MSE : METRIC_ACCURACY;
+    search.metric = request.metric < 0 ? usual : (enum metric)request.metric;
+}
+
+/* ---- Lines of output ---- */
+
+static double value_at(const struct cell *cell, int axis)
+{
+    return axis_value(&search.axes[axis], cell->place[axis]);
+}
+
+static void print_point(const char *source, const struct cell *cell)
+{
+    if (session.quiet)
+        return;
+    report("[%s]", source);
+    for (int a = 0; a < AXIS_COUNT; a++)
+        if (search.axes[a].searched)
+            report(" %s", numeral(axis_exponent(&search.axes[a], cell->place[a])).text);
+    report(" %s", numeral(cell->score).text);
+    if (search.best) {
+        report(" (best ");
+        for (int a = 0; a < AXIS_COUNT; a++)
+            if (search.axes[a].searched)
+                report("%c=%s, ", search.axes[a].letter, numeral(value_at(search.best, a)).text);
+        report("rate=%s)", numeral(search.best->score).text);
+    }
+    report("\n");
+    fflush(stdout); /* finish() finds out if it failed */
+}
+
+/* Scripts read this line by position, so as in grid.py only `null` takes out C or gamma. */
+static void print_best(void)
+{
+    for (int a = 0; a < AXIS_COUNT; a++) {
+        const struct axis *axis = &search.axes[a];
+        if (a == AXIS_TUBE ? axis->searched : axis->range != RANGE_NULL)
+            report("%s ", numeral(value_at(search.best, a)).text);
+    }
+    report("%s\n", numeral(search.best->score).text);
+}
+
+static void note_edges(void)
+{
+    for (int a = 0; a < AXIS_COUNT; a++) {
+        const struct axis *axis = &search.axes[a];
+        int32_t place = search.best->place[a];
+        if (axis->count > 1 && (place == 0 || place == axis->count - 1))
+            note("note: the best %s is the %s tried, on the edge of the grid; "
+                 "a wider -log2%c may do better",
+                 axis->name, (place == 0) == (axis->step > 0) ? "smallest" : "largest",
+                 axis->letter);
+    }
+}
+
+/* ---- Journals ---- */
+
+static void choose_out_path(const char *default_path)
+{
+    if (request.out_path)
+        out.path = strcmp(request.out_path, "null") == 0 ? NULL : request.out_path;
+    else if (!request.results_path && journal_is_replaceable(default_path))
+        out.path = default_path;
+    else if (!request.results_path)
+        note("note: %s is some other file or cannot be written, so it is left alone", default_path);
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+    clsvm_error error;
+    return !check_not_input(path, other, &error);
+}
+
+static void open_journals(const char *data_path)
+{
+    const char *default_path = name_after(data_path, ".out");
+    choose_out_path(default_path);
+    table.path = request.results_path;
+    if (request.resume && access(table.path, F_OK) == 0)
+        journal_resume(&table, &search);
+    if (request.resume_path) {
+        struct journal old = {*request.resume_path ? request.resume_path : default_path,
+                              .format = JOURNAL_GRID_PY};
+        journal_resume(&old, &search);
+        if (out.path && is_same_file(out.path, old.path))
+            out.kept_bytes = old.kept_bytes;
+        else
+            declare_input(old.path);
+    }
+    journal_open(&table);
+    journal_open(&out);
+}
+
+static void announce_resumed_points(void)
+{
+    for (const struct cell *cell = search.cells; cell < search.cells + search.count; cell++) {
+        if (!cell->done)
+            continue;
+        print_point("resumed", cell);
+        if (!table.kept_bytes)
+            journal_add(&table, &search, cell);
+        if (!out.kept_bytes)
+            journal_add(&out, &search, cell);
+    }
+}
+
+/* ---- The search ---- */
+
+static bool record_point(void *user, const struct grid_point *point, clsvm_error *error)
+{
+    (void)user;
+    (void)error;
+    struct cell *cell = cell_of_point(&search, point);
+    search_record(&search, cell, point->score);
+    journal_add(&table, &search, cell);
+    journal_add(&out, &search, cell);
+    print_point("local", cell);
+    return true;
+}
+
+static void score_open_points(void)
+{
+    clsvm_error error;
+    struct grid grid = {.folds = search.folds, .metric = search.metric, .finished = record_point};
+    grid.points = NEW(struct grid_point, search.count, &error);
+    require(grid.points, &error);
+    for (const struct cell *cell = search.cells; cell < search.cells + search.count; cell++)
+        if (!cell->done)
+            grid.points[grid.count++] = point_of_cell(&search, cell);
+    ranks_search(session.context, training.data, &training.options, &grid, table.origin);
+    free(grid.points);
+    journal_close(&table);
+    journal_close(&out);
+    if (!search.best)
+        die("no point of the grid has a solution");
+    session_end_stage(&session, STAGE_WORK);
+}
+
+static void read_problem(const char *data_path)
+{
+    clsvm_error error;
+    search_plan(&search, &training.options);
+    require(clsvm_check_options(&training.options, &error), &error);
+    declare_input(data_path);
+    declare_input(training.weights_path);
+    training_read(&training, &session, data_path);
+    struct axis *gammas = &search.axes[AXIS_GAMMA];
+    gammas->fixed = gamma_for(training.data, gammas->fixed);
+    if (request.results_path || request.mpi)
+        table.origin = search_origin(&search, training.data, &training.options);
+}
+
+int main(int argc, char **argv)
+{
+    const char *files[MOST_FILES];
+    read_command_line(argc, argv, files);
+    const char *data_path = files[0], *model_path = files[1];
+    bool first_rank = ranks_start(request.mpi, argv, &session);
+    read_problem(data_path);
+    if (!first_rank)
+        score_open_points(); /* which ends this process */
+
+    open_journals(data_path);
+    struct output *model = open_output(model_path, "model file");
+    struct output *svg = open_output(request.plot_path, "plot file");
+    struct output *png = open_output(request.png_path, "plot file");
+    announce_resumed_points();
+    score_open_points();
+
+    note_edges();
+    print_best();
+    fflush(stdout); /* the refit may take long */
+    if (svg)
+        plot_search(&search, basename(data_path), &SVG_PAINTER, svg);
+    if (png)
+        plot_search(&search, basename(data_path), &PNG_PAINTER, png);
+    session_end_stage(&session, STAGE_WRITE);
+    if (model) {
+        for (int a = 0; a < AXIS_COUNT; a++)
+            *axis_option(&training.options, a) = value_at(search.best, a);
+        training_fit(&training, &session, model);
+    }
+    session_finish(&session, "train");
+}
