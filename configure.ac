@@ -30,5 +30,5 @@ AM_CONDITIONAL([HAVE_MPI], [test "$with_mpi" = yes])
 AS_CASE([$CFLAGS], [*-fsanitize=*], [SANITIZED=yes], [SANITIZED=no])
 AC_SUBST([SANITIZED])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile clsvm.pc:src/clsvm.pc.in])
 AC_OUTPUT

@@ -24,7 +24,7 @@ clsvm_data *data_new(int32_t rows, int64_t entries, const double *labels, clsvm_
     return data;
 }
 
-bool data_check(clsvm_data *data, clsvm_error *error)
+static bool check_entries(clsvm_data *data, clsvm_error *error)
 {
     const struct csr *x = &data->x;
     for (int32_t r = 0; r < x->rows; r++) {
@@ -43,9 +43,9 @@ bool data_check(clsvm_data *data, clsvm_error *error)
     return true;
 }
 
-static clsvm_data *checked(clsvm_data *data, clsvm_error *error)
+clsvm_data *data_checked(clsvm_data *data, clsvm_error *error)
 {
-    if (data_check(data, error))
+    if (check_entries(data, error))
         return data;
     clsvm_data_free(data);
     return NULL;
@@ -81,7 +81,7 @@ clsvm_data *clsvm_data_from_csr(int32_t rows, const int64_t *start, const int32_
         memcpy(data->x.index, index + start[0], (size_t)entries * sizeof *index);
         memcpy(data->x.value, value + start[0], (size_t)entries * sizeof *value);
     }
-    return checked(data, error);
+    return data_checked(data, error);
 }
 
 clsvm_data *clsvm_data_from_dense(int32_t rows, int32_t columns, const double *values,
@@ -109,7 +109,7 @@ clsvm_data *clsvm_data_from_dense(int32_t rows, int32_t columns, const double *v
         data->x.start[r + 1] = entry;
     }
     data->largest_index = columns;
-    return checked(data, error);
+    return data_checked(data, error);
 }
 
 bool clsvm_data_set_weights(clsvm_data *data, const double *weights, clsvm_error *error)

@@ -105,9 +105,6 @@ bool folds_split(struct folds *folds, const struct job *job, int32_t fold, struc
     }
     if (!split_make(split, job->data, job->options, &job->census, order, members, error))
         return false;
-    if (!split_is_feasible(split, job->options))
-        return FAIL(error, CLSVM_ERROR_ARGUMENT, "specified nu is infeasible without fold %d",
-                    fold + 1);
     end += fold + 1 == folds->count ? job->census.dropped.count : 0;
     split->probe = (struct row_list){folds->order + begin, end - begin};
     split->random = folds->random;

@@ -48,8 +48,6 @@ bool job_open(struct job *job, clsvm_context *context, const clsvm_data *data,
         (options->kernel == CLSVM_PRECOMPUTED && !check_serials(data, error)) ||
         !split_make(&job->whole, data, options, census, census->live, census->live, error))
         return false;
-    if (!split_is_feasible(&job->whole, options))
-        return FAIL(error, CLSVM_ERROR_ARGUMENT, "specified nu is infeasible");
     if (is_regression(options->type) && census->live.count > INT32_MAX / 2)
         return FAIL(error, CLSVM_ERROR_INPUT, "regression takes at most %d rows", INT32_MAX / 2);
     warn_of_absent_classes(job);
@@ -90,8 +88,7 @@ void job_record(struct job *job, const struct program *program)
 
 void job_release(struct job *job)
 {
-    if (job->solver)
-        solver_close(job->solver);
+    solver_close(job->solver);
     job->solver = NULL;
     pool_free(&job->arena_pool);
     job->arena_bytes = 0;

@@ -23,7 +23,7 @@ static const char *kernel_refusal(const clsvm_options *options)
 {
     if ((unsigned)options->kernel > CLSVM_PRECOMPUTED)
         return "unknown kernel type";
-    if (options->kernel == CLSVM_LINEAR || options->kernel == CLSVM_PRECOMPUTED)
+    if (!uses_gamma(options->kernel))
         return NULL;
     if (options->gamma < 0)
         return "gamma < 0";
@@ -54,7 +54,7 @@ static const char *type_refusal(const clsvm_options *options)
     return NULL;
 }
 
-const char *options_refusal(const clsvm_options *options)
+static const char *options_refusal(const clsvm_options *options)
 {
     const char *refusal = type_refusal(options);
     if (refusal || (refusal = kernel_refusal(options)))

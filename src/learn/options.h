@@ -14,7 +14,4 @@ static inline bool uses_nu(clsvm_type type)
     return type != CLSVM_C_SVC && type != CLSVM_EPSILON_SVR;
 }
 
-/* Why the options make no sense, as a static string, or NULL. */
-const char *options_refusal(const clsvm_options *options);
-
 #endif

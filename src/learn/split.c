@@ -120,6 +120,17 @@ static void set_factors(struct split *split, const struct census *census, const 
     }
 }
 
+/* nu-SVC puts half of nu times a pair's weight on each side, and the lighter must hold that. */
+static bool nu_is_feasible(const struct split *split, double nu)
+{
+    double lightest = INFINITY, heaviest = 0;
+    for (int32_t c = 0; c < split->classes; c++) {
+        lightest = fmin(lightest, split->weights[c]);
+        heaviest = fmax(heaviest, split->weights[c]);
+    }
+    return nu * (lightest + heaviest) / 2 <= lightest;
+}
+
 bool split_make(struct split *split, const clsvm_data *data, const clsvm_options *options,
                 const struct census *census, struct row_list order, struct row_list members,
                 clsvm_error *error)
@@ -153,22 +164,12 @@ bool split_make(struct split *split, const clsvm_data *data, const clsvm_options
         split->classes = 2;
         split->factors[0] = split->factors[1] = 1;
     }
-    return true;
+    return options->type != CLSVM_NU_SVC || nu_is_feasible(split, options->nu) ||
+           FAIL(error, CLSVM_ERROR_ARGUMENT, "specified nu is infeasible%s",
+                members.count < census->live.count ? " once a fold is left out" : "");
 }
 
 void split_free(struct split *split)
 {
     pool_free(&split->pool);
-}
-
-bool split_is_feasible(const struct split *split, const clsvm_options *options)
-{
-    if (options->type != CLSVM_NU_SVC)
-        return true;
-    double lightest = INFINITY, heaviest = 0;
-    for (int32_t c = 0; c < split->classes; c++) {
-        lightest = fmin(lightest, split->weights[c]);
-        heaviest = fmax(heaviest, split->weights[c]);
-    }
-    return options->nu * (lightest + heaviest) / 2 <= lightest;
 }

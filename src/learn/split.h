@@ -37,14 +37,12 @@ struct split {
 };
 
 /* Classes are ordered by their first row in `order`. `members` lists the same rows, in the order
- * that they are to have within each class. The split must be freed even after a failure. */
+ * that they are to have within each class. A nu that is infeasible is an error. The split must be
+ * freed even after a failure. */
 bool split_make(struct split *split, const clsvm_data *data, const clsvm_options *options,
                 const struct census *census, struct row_list order, struct row_list members,
                 clsvm_error *error);
 void split_free(struct split *split);
-
-/* False if the options ask nu-SVC for more than some pair of the classes can give. */
-bool split_is_feasible(const struct split *split, const clsvm_options *options);
 
 static inline int32_t split_rows(const struct split *split)
 {

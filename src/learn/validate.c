@@ -87,9 +87,13 @@ static bool run_points(struct search *search, const struct block *block, int32_t
         block->fits[f].tube = trial->point->tube;
         block->answers[f] = trial->answers;
     }
-    int32_t skipped = first * block->split_count;
+    /* Each point has the time limit to itself, and a block its folds' share of that. */
+    int32_t skipped = first * block->split_count, fits = (end - first) * block->split_count;
+    double seconds = search->job.options->max_seconds * fits / search->folds.count;
+    if (search->grid && seconds > 0)
+        solver_set_deadline(search->job.solver, clock_seconds() + seconds);
     return folds_answer(&search->folds, &search->job, block->fits + skipped,
-                        block->answers + skipped, (end - first) * block->split_count, error);
+                        block->answers + skipped, fits, error);
 }
 
 /* In a search, a point with no finite solution is no reason to give up on the others. */

@@ -56,6 +56,11 @@ void solver_set_gamma(struct solver *solver, double gamma)
         resident_drop_gram(&solver->resident);
 }
 
+void solver_set_deadline(struct solver *solver, double deadline)
+{
+    solver->options.deadline = deadline;
+}
+
 void solver_close(struct solver *solver)
 {
     if (!solver)

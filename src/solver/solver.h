@@ -57,6 +57,9 @@ struct solver *solver_open(clsvm_context *context, const struct csr *x, const st
 /* Keeps the resident matrix. Kernel values are shared among calls of solver_run() until then. */
 void solver_set_gamma(struct solver *solver, double gamma);
 
+/* Replaces the deadline of the options. */
+void solver_set_deadline(struct solver *solver, double deadline);
+
 /* Solves the programs side by side. Kernel values or solutions that overflow are an error. The
  * larger the batch the better, up to a few million variables in all. */
 bool solver_run(struct solver *solver, struct program *programs, int32_t count, clsvm_error *error);
