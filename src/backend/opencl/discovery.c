@@ -3,6 +3,7 @@
 #include "backend/opencl/device.h"
 
 #include <CL/cl_ext.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,7 +69,7 @@ static int better_first(const void *left, const void *right)
     return a->number - b->number;
 }
 
-struct device_info *list_devices(int *count, clsvm_error *error)
+static struct device_info *find_devices(int *count, clsvm_error *error)
 {
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0;
@@ -95,6 +96,16 @@ struct device_info *list_devices(int *count, clsvm_error *error)
     qsort(devices, (size_t)*count, sizeof *devices, better_first);
     for (int d = 0; d < *count; d++)
         devices[d].number = d;
+    return devices;
+}
+
+/* Drivers set themselves up in these calls, and PoCL crashes if two threads do that at once. */
+struct device_info *list_devices(int *count, clsvm_error *error)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    struct device_info *devices = find_devices(count, error);
+    pthread_mutex_unlock(&lock);
     return devices;
 }
 
