@@ -104,7 +104,7 @@ void session_start(struct session *session)
     clsvm_settings *settings = &session->settings;
     settings->user = session;
     settings->note = note_from_library;
-    settings->log = session->quiet ? NULL : print_log;
+    settings->log = session->quiet || session->hides_log ? NULL : print_log;
     settings->progress = !session->quiet && isatty(STDERR_FILENO) ? print_progress : NULL;
     clsvm_error error;
     session->context = clsvm_context_new(settings, &error);

@@ -21,7 +21,7 @@ struct request {
     const char *out_path, *png_path, *resume_path; /* grid.py's; "" stands for DATA.out */
 };
 
-static struct session session;
+static struct session session = {.hides_log = true}; /* the best point must be the last line */
 static struct training training;
 static struct search search;
 static struct request request = {.metric = -1};
