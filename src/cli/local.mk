@@ -14,3 +14,7 @@ svm_train_SOURCES = src/cli/train.c
 svm_train_LDADD = $(COMMAND_LIBS)
 svm_predict_SOURCES = src/cli/predict.c src/cli/scores.c src/cli/scores.h
 svm_predict_LDADD = $(COMMAND_LIBS)
+
+bin_PROGRAMS += svm-scale
+svm_scale_SOURCES = src/cli/scale.c
+svm_scale_LDADD = $(COMMAND_LIBS)

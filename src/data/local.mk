@@ -4,4 +4,5 @@ libcore_la_SOURCES += \
 	src/data/dataset.c src/data/dataset.h \
 	src/data/kernel.h \
 	src/data/layout.c src/data/layout.h src/data/noise.c src/data/pack.c \
-	src/data/model.c src/data/model.h
+	src/data/model.c src/data/model.h \
+	src/data/scaling.c src/data/scaling.h

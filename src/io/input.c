@@ -14,7 +14,7 @@
 enum {
     /* A claim on a plain file reads only this last part of the block, to find a line end in it.
      * Threads then read the rest side by side. */
-    TAIL_BYTES = 16 << 10,
+    TAIL_BYTES = 16 * KILOBYTE,
     GAP_BYTES = BLOCK_BYTES - TAIL_BYTES,
     /* A program that writes at full speed refills a pipe within this time. */
     STALL_MILLISECONDS = 5

@@ -6,7 +6,7 @@
 
 enum {
     MOST_LINE_BYTES = 256 << 20,
-    BLOCK_BYTES = 256 << 10 /* a block and the rows made from it stay in a core's own cache */
+    BLOCK_BYTES = 256 * KILOBYTE /* a block and the rows made from it stay in a core's own cache */
 };
 
 struct input {

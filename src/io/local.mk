@@ -7,6 +7,7 @@ libcore_la_SOURCES += \
 	src/io/number.c src/io/number.h \
 	src/io/output.c src/io/output.h \
 	src/io/quote.c src/io/quote.h \
+	src/io/range_file.c src/io/range_file.h \
 	src/io/reader.c src/io/reader.h \
 	src/io/rows.c src/io/rows.h \
 	src/io/source.c src/io/source.h \

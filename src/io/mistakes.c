@@ -142,7 +142,7 @@ static const char *pair_advice(const char *word)
 static bool explain(const char *line, const char *word, const char *shown_end, const char *advice,
                     clsvm_error *error)
 {
-    const char *bytes = odd_bytes_advice(word), *foreign = foreign_line_advice(line);
+    const char *bytes = odd_bytes_advice(word), *foreign = line ? foreign_line_advice(line) : NULL;
     if (foreign && !bytes)
         return FAIL(error, CLSVM_ERROR_INPUT, "%s %s", quote_line(line).text, foreign);
     return FAIL(error, CLSVM_ERROR_INPUT, "%s %s", quote(word, (size_t)(shown_end - word)).text,

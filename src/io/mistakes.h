@@ -5,7 +5,8 @@
 
 #include "io/data_file.h"
 
-/* `line` points at the first word of the line, and `word` at one that should be index:value. */
+/* `line` points at the first word of the line, and `word` at one that should be index:value. A
+ * model's line is passed as NULL, as it cannot be some other kind of table. */
 bool explain_label(const char *line, const struct row_rules *rules, clsvm_error *error);
 bool explain_pair(const char *line, const char *word, clsvm_error *error);
 

@@ -185,7 +185,8 @@ static bool parse_pairs(struct parser *parser)
             sorted &= index > previous;
             previous = index;
         } else if (!(end = skip_qid(parser, word))) {
-            return explain_pair(parser->line, word, parser->error);
+            return explain_pair(parser->format->coefficients ? NULL : parser->line, word,
+                                parser->error);
         }
         word = skip_blanks(end);
     }

@@ -14,8 +14,8 @@
 #include <zlib.h>
 
 enum {
-    FIRST_BYTES = 32 << 10,  /* a small file comes whole, in memory that malloc() has at hand */
-    PACKED_BYTES = 64 << 10, /* what a pipe holds */
+    FIRST_BYTES = 32 * KILOBYTE, /* a small file comes whole, in memory that malloc() has at hand */
+    PACKED_BYTES = 64 * KILOBYTE, /* what a pipe holds */
     POLL_MILLISECONDS = 50,
     GZIP_FORMAT = 16 + MAX_WBITS
 };

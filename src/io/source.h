@@ -5,6 +5,13 @@
 #include "io/quote.h"
 #include "io/text.h"
 
+/* The unit of buffer sizes. A fuzzer's inputs are small, and must still span several blocks. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#define KILOBYTE 1
+#else
+#define KILOBYTE 1024
+#endif
+
 struct source {
     struct quoted name; /* for messages */
     int descriptor;

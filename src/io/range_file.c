@@ -1,0 +1,129 @@
+#include "io/range_file.h"
+
+#include "base/memory.h"
+#include "io/input.h"
+#include "io/mistakes.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define REMEDY "; a range file is made by svm-scale -s"
+
+static void add_range(struct text *text, struct range range)
+{
+    text_add_real(text, range.low, ALL_DIGITS, ' ');
+    text_add_real(text, range.high, ALL_DIGITS, '\n');
+}
+
+void write_ranges(const struct scaling *scaling, struct output *output)
+{
+    struct text *text = output_text(output);
+    if (scaling->scales_labels) {
+        text_add_string(text, "y\n");
+        add_range(text, scaling->label_goal);
+        add_range(text, scaling->label_range);
+    }
+    text_add_string(text, "x\n");
+    add_range(text, scaling->goal);
+    for (int32_t f = 0; f < scaling->features.count; f++) {
+        text_add_integer(text, scaling->features.items[f].index, ' ');
+        add_range(text, scaling->features.items[f].range);
+    }
+}
+
+struct range_reader {
+    struct input *input;
+    clsvm_error *error;
+    struct line line;
+    const char *start; /* of the line; NULL at the end of the file */
+};
+
+static bool next_line(struct range_reader *reader)
+{
+    if (!input_line(reader->input, MOST_LINE_BYTES, &reader->line, reader->error))
+        return false;
+    reader->start = reader->line.next;
+    if (!reader->start || !reader->line.cut)
+        return true;
+    fail_cut(reader->start, "range file", reader->error);
+    return input_locate(reader->input, reader->input->line, reader->error);
+}
+
+static bool fail_expected(struct range_reader *reader, const char *expected)
+{
+    if (!reader->start)
+        return input_fail(reader->input, 0, reader->error,
+                          "the file ends where %s should be, so it is probably truncated" REMEDY,
+                          expected);
+    return input_fail(reader->input, reader->input->line, reader->error,
+                      "%s stands where %s should be" REMEDY, quote_line(reader->start).text,
+                      expected);
+}
+
+static bool line_is(const struct range_reader *reader, const char *heading)
+{
+    return reader->start && word_is(reader->start, heading) &&
+           ends_content(*skip_blanks(word_end(reader->start)));
+}
+
+/* Takes the rest of the line. */
+static bool take_range(struct range_reader *reader, struct range *range)
+{
+    return reader->start && line_real(&reader->line, &range->low) &&
+           line_real(&reader->line, &range->high) && line_done(&reader->line) &&
+           range->low <= range->high;
+}
+
+static bool read_goal(struct range_reader *reader, struct range *goal)
+{
+    return next_line(reader) && ((take_range(reader, goal) && goal->low < goal->high) ||
+                                 fail_expected(reader, "\"lower upper\", with lower < upper,"));
+}
+
+static bool read_label_part(struct range_reader *reader, struct scaling *scaling)
+{
+    scaling->scales_labels = true;
+    return read_goal(reader, &scaling->label_goal) && next_line(reader) &&
+           (take_range(reader, &scaling->label_range) ||
+            fail_expected(reader, "the labels' \"min max\"")) &&
+           next_line(reader);
+}
+
+static bool read_features(struct range_reader *reader, struct feature_ranges *features)
+{
+    for (int64_t capacity = 0, previous = -1;;) {
+        if (!next_line(reader))
+            return false;
+        if (!reader->start)
+            return true;
+        int64_t index;
+        struct range range;
+        if (!line_integer(&reader->line, 0, INT32_MAX, &index) || !take_range(reader, &range))
+            return fail_expected(reader, "\"index min max\", with min <= max,");
+        if (index <= previous || features->count == INT32_MAX)
+            return input_fail(reader->input, reader->input->line, reader->error,
+                              "index %" PRId64 " follows %" PRId64
+                              "; list each feature once, in ascending order",
+                              index, previous);
+        previous = index;
+        if (features->count == capacity) {
+            capacity = 2 * capacity + 64;
+            if (!RESIZE(features->items, capacity, reader->error))
+                return false;
+        }
+        if (range.low < range.high)
+            features->items[features->count++] = (struct feature_range){(int32_t)index, range};
+    }
+}
+
+bool read_ranges(const char *path, struct scaling *scaling, clsvm_error *error)
+{
+    scaling->features = (struct feature_ranges){0};
+    struct range_reader reader = {.input = input_open(path, "range file", error), .error = error};
+    bool ok = reader.input && next_line(&reader) &&
+              (!line_is(&reader, "y") || read_label_part(&reader, scaling)) &&
+              (line_is(&reader, "x") || fail_expected(&reader, "the line \"x\"")) &&
+              read_goal(&reader, &scaling->goal) && read_features(&reader, &scaling->features);
+    input_free(reader.input);
+    return ok;
+}
