@@ -1,0 +1,14 @@
+check_LTLIBRARIES += tests/backend/librig.la
+tests_backend_librig_la_SOURCES = tests/backend/rig.c tests/backend/rig.h
+
+c_tests += tests/backend/multiply tests/backend/improve
+tests_backend_multiply_SOURCES = tests/backend/multiply.c
+tests_backend_multiply_LDADD = tests/backend/librig.la $(TEST_LIBS)
+tests_backend_improve_SOURCES = tests/backend/improve.c
+tests_backend_improve_LDADD = tests/backend/librig.la $(TEST_LIBS)
+
+c_tests += tests/backend/launches
+tests_backend_launches_SOURCES = tests/backend/launches.c
+tests_backend_launches_LDADD = tests/backend/librig.la $(TEST_LIBS)
+
+shell_tests += tests/backend/devices.sh

@@ -6,6 +6,7 @@
 #include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct variant {
     enum form form;
@@ -87,6 +88,15 @@ int rig_variants(void)
     struct rig rig;
     int count = 0;
     while (find_variant(&rig, count))
+        count++;
+    return count;
+}
+
+int rig_first_opencl_variant(void)
+{
+    struct rig rig;
+    int count = 0;
+    while (find_variant(&rig, count) && strcmp(rig.device, "cpu") == 0)
         count++;
     return count;
 }
@@ -211,7 +221,8 @@ double rig_error_bound(const struct rig *rig, const struct loaded *rows, const s
         squares += weights[i] * weights[i];
     /* The reference rounds too, and adds its terms one by one. */
     double own_noise = 0x1p-52 * largest_value * (4 + sqrt(count + rig->layout.row_entries));
-    return (noise + own_noise) * sqrt(squares);
+    /* The noise is about four standard deviations, and the tests look at a million sums. */
+    return (2 * noise + own_noise) * sqrt(squares);
 }
 
 struct row_list random_list(int32_t count, int32_t among)

@@ -30,6 +30,7 @@ struct loaded {
 
 /* The variants are numbered from 0, for tcase_add_loop_test(). */
 int rig_variants(void);
+int rig_first_opencl_variant(void);
 void rig_open(struct rig *rig, int variant);
 void rig_close(struct rig *rig);
 
