@@ -115,10 +115,14 @@ GROUP_KERNEL void kernel_rows(OPERAND_PARAMETERS, global real *out)
     if (FIRST_ROW >= in.job.rows || FIRST_BASIS >= min(FIRST_ROW + TILE_ROWS, in.job.basis))
         return;
     compute_tile(&in, FIRST_BASIS, &stage);
-    for (int b = 0; b < TILE_BASIS; b++) {
-        store_value(&in, out, FIRST_ROW + LANE, FIRST_BASIS + b, stage.sums[b][LANE]);
-        if (FIRST_BASIS < FIRST_ROW)
-            store_value(&in, out, FIRST_BASIS + b, FIRST_ROW + LANE, stage.sums[b][LANE]);
+    SYNC();
+    for (int at = LANE; at < TILE_BASIS * TILE_ROWS; at += GROUP_SIZE) {
+        int b = at / TILE_ROWS, r = at % TILE_ROWS;
+        store_value(&in, out, FIRST_ROW + r, FIRST_BASIS + b, stage.sums[b][r]);
+    }
+    for (int at = LANE; FIRST_BASIS < FIRST_ROW && at < TILE_BASIS * TILE_ROWS; at += GROUP_SIZE) {
+        int b = at % TILE_BASIS, r = at / TILE_BASIS;
+        store_value(&in, out, FIRST_BASIS + b, FIRST_ROW + r, stage.sums[b][r]);
     }
 }
 

@@ -121,6 +121,7 @@ void session_end_stage(struct session *session, enum stage stage)
 void session_finish(struct session *session, const char *work)
 {
     if (session->timing) {
+        context_report_profile(session->context);
         double start = context_start_seconds(session->context);
         note("timing: read=%.4f start=%.4f %s=%.4f write=%.4f total=%.4f device=%s",
              session->seconds[STAGE_READ], start, work,
