@@ -1,0 +1,64 @@
+#!/bin/sh
+# The two shared libraries, as a program outside the tree meets them.
+. "$(dirname "$0")/../support/lib.sh"
+
+libraries=$TEST_BUILD/.libs
+
+need_shared_libraries() {
+    need_plain_build
+    [ -e "$libraries/libclsvm.so" ] || skip 'built without shared libraries'
+}
+
+# exports_header LIBRARY HEADER PREFIX: it exports the header's functions, and no others.
+exports_header() {
+    need_shared_libraries
+    need nm
+    nm -D --defined-only "$libraries/$1" | awk '$3 != "libsvm_version" { print $3 }' | sort >exported
+    grep -Eo "\\b$3[a-z_]*\\(" "$TEST_SOURCE/$2" | tr -d '(' | sort -u >declared
+    expect_same exported declared
+}
+
+# The text inside the manual's first block of this language.
+manual_block() {
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/p" "$TEST_SOURCE/docs/library.md" | sed '1d; /^```$/,$d'
+}
+
+example_runs() {
+    need_shared_libraries
+    need cc
+    manual_block c >example.c
+    manual_block text >expected
+    cc -std=c99 -Wall -Wextra -pedantic -Werror -I"$TEST_SOURCE/src" example.c -L"$libraries" -lclsvm -o example
+    LD_LIBRARY_PATH=$libraries ./example >printed
+    expect_same printed expected
+}
+
+# LIBSVM's Python package looks two folders up for libsvm.so.4 if it has no copy of its own.
+python_package_runs() {
+    need_shared_libraries
+    need "${TEST_PYTHON:=python3}"
+    package=$("$TEST_PYTHON" -c 'import libsvm; print(libsvm.__path__[0])' 2>/dev/null) &&
+        grep -q 'libsvm\.so\.4' "$package/svm.py" || skip 'libsvm-official is not installed'
+    mkdir -p python/libsvm
+    cp "$package"/*.py python/libsvm
+    ln -s "$libraries/libsvm.so.4" .
+    dataset digits
+    cat >client.py <<'END'
+from libsvm.svmutil import *
+y, x = svm_read_problem("digits.train")
+print(svm_train(y, x, "-q -v 5 -g 0.001 -e 1e-6"))
+svm_save_model("model", svm_train(y, x, "-q -g 0.001 -e 1e-6"))
+labels, scores, values = svm_predict(*svm_read_problem("digits.test"), svm_load_model("model"))
+print(labels, ["%.3f" % value for value in values[0]])
+END
+    "$TEST_PYTHON" client.py >theirs
+    echo 'assert "libsvm.so.4" in open("/proc/self/maps").read()' >>client.py
+    PYTHONPATH=python "$TEST_PYTHON" client.py >ours
+    expect_same ours theirs
+}
+
+check 'libclsvm exports clsvm.h' exports_header libclsvm.so src/clsvm.h clsvm_
+check 'libsvm exports svm.h' exports_header libsvm.so.4 src/compat/svm.h svm_
+check "the manual's example compiles and runs" example_runs
+check "LIBSVM's Python package gives the same results on our library" python_package_runs
+finish

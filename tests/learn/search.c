@@ -1,0 +1,198 @@
+/* Metrics, cross-validation and the grid search. */
+#include "base/error.h"
+#include "learn/grid.h"
+#include "tests/learn/judge.h"
+
+#include <math.h>
+#include <string.h>
+
+static struct tally *tally_of(const int32_t *classes, int32_t count, clsvm_data *truth,
+                              clsvm_predictions answers)
+{
+    struct tally *tally = tally_new(classes, count, &test_error);
+    REQUIRE(tally && tally_add(tally, truth, &answers, &test_error));
+    return tally;
+}
+
+START_TEST(metrics_of_classes)
+{
+    clsvm_data truth = {.x.rows = 8, .labels = (double[]){0, 0, 0, 0, 1, 1, 5, NAN}};
+    double labels[] = {0, 0, 0, 1, 1, 0, 0, 0}, decisions[] = {3, 2, 1, -1, -2, 1, 9, 9};
+    struct tally *tally =
+        tally_of((int32_t[]){0, 1}, 2, &truth, (clsvm_predictions){labels, decisions, NULL});
+    ck_assert_int_eq(tally_rows(tally), 7);
+    ck_assert_int_eq(tally_confusion(tally, 0, 1), 1);
+    ck_assert_int_eq(tally_confusion(tally, 2, 0), 1);
+    ck_assert_double_eq_tol(tally_class(tally, 0).precision, 60, 1e-9);
+    ck_assert_double_eq_tol(tally_score(tally, METRIC_ACCURACY), 400 / 7.0, 1e-9);
+    ck_assert_double_eq_tol(tally_score(tally, METRIC_BALANCED), 62.5, 1e-9);
+    ck_assert_double_eq_tol(tally_score(tally, METRIC_F1), 50, 1e-9);
+    ck_assert_double_eq_tol(tally_score(tally, METRIC_AUC), 650 / 8.0, 1e-9);
+    tally_free(tally);
+}
+END_TEST
+
+START_TEST(metrics_of_values_far_from_zero)
+{
+    clsvm_data truth = {.x.rows = 3, .labels = (double[]){1e9 + 1, 1e9 + 2, 1e9 + 3}};
+    double answers[] = {1e9 + 1, 1e9 + 4, 1e9 + 4};
+    struct tally *tally = tally_of(NULL, 0, &truth, (clsvm_predictions){.labels = answers});
+    ck_assert_double_eq_tol(tally_score(tally, METRIC_MSE), 5 / 3.0, 1e-9);
+    ck_assert_double_eq_tol(tally_score(tally, METRIC_MAE), 1, 1e-9);
+    ck_assert_double_eq_tol(tally_score(tally, METRIC_SQUARED_CORRELATION), 0.75, 1e-6);
+    tally_free(tally);
+}
+END_TEST
+
+/* Two even spreads, one shifted by half its width, overlap so that the area is seven eighths. */
+START_TEST(auc_of_more_rows_than_are_kept)
+{
+    enum {
+        ROWS = 1200000
+    };
+    double *labels = SCRATCH(double, ROWS), *decisions = SCRATCH(double, ROWS);
+    for (int64_t r = 0; r < ROWS; r++) {
+        labels[r] = (double)(r % 2);
+        decisions[r] = (double)(r * 7919 % ROWS) / ROWS - labels[r] / 2;
+    }
+    struct tally *tally =
+        tally_of((int32_t[]){0, 1}, 2, &(clsvm_data){.x.rows = ROWS, .labels = labels},
+                 (clsvm_predictions){labels, decisions, NULL});
+    ck_assert_double_eq_tol(tally_score(tally, METRIC_AUC), 87.5, 1e-3);
+    tally_free(tally);
+}
+END_TEST
+
+START_TEST(leave_one_out_is_training_without_the_row)
+{
+    enum {
+        ROWS = 24
+    };
+    struct notes notes;
+    clsvm_context *context = noting_context(&notes);
+    clsvm_data *data = random_data(ROWS, 4, 1, is_classifier(_i) ? 3 : 0);
+    clsvm_options options = options_for(_i, CLSVM_RBF);
+    options.tolerance = 1e-8;
+    double answers[ROWS], weights[ROWS];
+    REQUIRE(clsvm_cross_validate(context, data, &options, 100, answers, &test_error));
+    ASSERT_CONTAINS(notes.last, "WARNING: # folds (100) > # data (24).");
+    for (int32_t left_out = 0; left_out < ROWS; left_out++) {
+        for (int32_t r = 0; r < ROWS; r++)
+            weights[r] = r != left_out;
+        REQUIRE(clsvm_data_set_weights(data, weights, &test_error));
+        clsvm_model *model = must_train(context, data, &options);
+        const double *decisions =
+            plain_decisions(model, data) + left_out * clsvm_model_pairs(model);
+        bool tie = model->classes == 3 && decisions[0] * decisions[1] < 0 &&
+                   decisions[0] * decisions[2] > 0;
+        if (!tie) /* the order of the classes, which settles it, is the fold's own */
+            ck_assert_double_eq_tol(answers[left_out], plain_answer(model, decisions), 1e-5);
+        clsvm_model_free(model);
+    }
+    clsvm_data_free(data);
+    clsvm_context_free(context);
+}
+END_TEST
+
+START_TEST(rows_of_no_weight_leave_the_folds_alone)
+{
+    clsvm_context *context = open_context("cpu", 0);
+    clsvm_data *data = random_data(60, 4, 1, 0),
+               *kept = some_rows(data, (struct row_list){NULL, 50});
+    double weights[60], with[60], without[50];
+    for (int32_t r = 0; r < 60; r++) {
+        weights[r] = r < 50;
+        with[r] = NAN;
+    }
+    REQUIRE(clsvm_data_set_weights(data, weights, &test_error));
+    clsvm_options options = options_for(CLSVM_EPSILON_SVR, CLSVM_RBF);
+    options.tolerance = 1e-8;
+    REQUIRE(clsvm_cross_validate(context, data, &options, 5, with, &test_error));
+    REQUIRE(clsvm_cross_validate(context, kept, &options, 5, without, &test_error));
+    for (int32_t r = 0; r < 60; r++)
+        ck_assert(r < 50 ? fabs(with[r] - without[r]) < 1e-5 : isfinite(with[r]));
+    clsvm_data_free(data);
+    clsvm_data_free(kept);
+    clsvm_context_free(context);
+}
+END_TEST
+
+static bool count_point(void *user, const struct grid_point *point, clsvm_error *error)
+{
+    (void)point;
+    int *allowed = user;
+    return --*allowed >= 0 || FAIL(error, CLSVM_ERROR_SYSTEM, "enough");
+}
+
+/* The points are out of order, and the chains along C differ in length. */
+START_TEST(grid_scores_are_those_of_cross_validation)
+{
+    enum {
+        ROWS = 120,
+        POINTS = 11
+    };
+    clsvm_context *context = open_context(_i == 6 ? opencl_device() : "cpu", 0);
+    clsvm_options options = options_for(_i % 5, CLSVM_RBF);
+    options.tolerance = 1e-7;
+    options.probability = _i == 5;
+    bool regression = is_regression(options.type);
+    clsvm_data *data = random_data(ROWS, 5, 1, regression ? 0 : 3);
+    struct grid_point points[POINTS];
+    for (int p = 0; p < POINTS; p++)
+        points[p] = (struct grid_point){ldexp(0.1, p * 5 % POINTS), p % 2 ? 0.25 : 1,
+                                        p % 3 ? 0.1 : 0.3, -1};
+    int allowed = POINTS;
+    struct grid grid = {points,      POINTS,  4, regression ? METRIC_MSE : METRIC_ACCURACY,
+                        count_point, &allowed};
+    REQUIRE(grid_search(context, data, &options, &grid, &test_error));
+    ck_assert_int_eq(allowed, 0);
+
+    for (int p = 0; p < POINTS; p++) {
+        options.cost = points[p].cost;
+        options.gamma = points[p].gamma;
+        options.tube = points[p].tube;
+        double answers[ROWS];
+        REQUIRE(clsvm_cross_validate(context, data, &options, 4, answers, &test_error));
+        struct tally *tally = tally_of(NULL, 0, data, (clsvm_predictions){.labels = answers});
+        ck_assert_double_eq_tol(points[p].score, tally_score(tally, grid.metric), 1e-5);
+        tally_free(tally);
+    }
+    ck_assert(!grid_search(context, data, &options, &grid, &test_error));
+    ck_assert_str_eq(test_error.message, "enough");
+    clsvm_data_free(data);
+    clsvm_context_free(context);
+}
+END_TEST
+
+START_TEST(grid_goes_on_past_an_overflow)
+{
+    struct notes notes;
+    clsvm_context *context = noting_context(&notes);
+    clsvm_data *data = random_data(100, 5, 1, 2);
+    clsvm_options options = options_for(CLSVM_C_SVC, CLSVM_POLYNOMIAL);
+    struct grid_point points[] = {{.cost = 10, .gamma = 1e200}, {.cost = 10, .gamma = 0.5}};
+    struct grid grid = {points, 2, 5, .metric = METRIC_AUC};
+    REQUIRE(grid_search(context, data, &options, &grid, &test_error));
+    ck_assert_double_nan(points[0].score);
+    ck_assert_double_gt(points[1].score, 80);
+    ASSERT_CONTAINS(notes.last, "no score at C = 10, gamma = 1e+200");
+
+    grid.metric = METRIC_MSE;
+    ck_assert(!grid_search(context, data, &options, &grid, &test_error));
+    ASSERT_CONTAINS(test_error.message, "only for regression");
+    clsvm_data_free(data);
+    clsvm_context_free(context);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, metrics_of_classes);
+    tcase_add_test(tests, metrics_of_values_far_from_zero);
+    tcase_add_test(tests, auc_of_more_rows_than_are_kept);
+    tcase_add_loop_test(tests, leave_one_out_is_training_without_the_row, CLSVM_C_SVC,
+                        CLSVM_NU_SVR + 1);
+    tcase_add_test(tests, rows_of_no_weight_leave_the_folds_alone);
+    tcase_add_loop_test(tests, grid_scores_are_those_of_cross_validation, 0, 7);
+    tcase_add_test(tests, grid_goes_on_past_an_overflow);
+}
