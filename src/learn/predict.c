@@ -30,6 +30,9 @@ static const double MOST_DOUBT = 0.3;
 /* A second pass, and loading each entry of the vectors for it, in solver steps of a microsecond. */
 static const double PASS_STEPS = 500, ENTRY_STEPS = 0.002;
 
+/* A slab takes about half a second, unless that leaves too few rows to keep a device busy. */
+static const double SLAB_STEPS = 500000, FULL_SPEED_ROWS = 2048;
+
 struct block {
     struct row_list vectors;
     double
@@ -377,13 +380,25 @@ static int32_t list_pending(const struct request *request, int32_t *rows)
     return count;
 }
 
+/* Few enough for the memory, and for progress to be reported now and then. */
+static int64_t slab_rows(const clsvm_predictor *self, enum precision precision)
+{
+    const struct backend *backend = self->backend;
+    int64_t numbers = (int64_t)self->block_count * self->model->classes;
+    if (backend && self->layout.form == FORM_DENSE)
+        numbers = MAX(numbers, dense_stride(&self->layout));
+    int64_t rows = MAX(SLAB_NUMBERS / numbers, 1);
+    if (!backend)
+        return rows;
+    double cost = backend->operations->entry_cost(backend, &self->kernel, &self->layout, precision);
+    double timely = SLAB_STEPS * backend->step_cost / (cost * self->vectors.rows);
+    return (int64_t)fmin(fmax(timely, FULL_SPEED_ROWS), (double)rows);
+}
+
 static bool run_pass(clsvm_predictor *self, const struct request *request, struct row_list list,
                      clsvm_error *error)
 {
-    int64_t numbers = (int64_t)self->block_count * self->model->classes;
-    if (self->backend && self->layout.form == FORM_DENSE)
-        numbers = MAX(numbers, dense_stride(&self->layout));
-    int64_t step = MAX(SLAB_NUMBERS / numbers, 1);
+    int64_t step = slab_rows(self, request->quick ? PRECISION_FLOAT : PRECISION_DOUBLE);
     int64_t end = self->rows_done + request->x->rows;
     bool ok = true;
     for (int64_t first = 0; ok && first < list.count; first += step) {
