@@ -1,76 +1,60 @@
 #include "cli/hint.h"
 
 #include "base/arith.h"
-#include "base/memory.h"
 #include "cli/process.h"
-#include "data/dataset.h"
+#include "data/scaling.h"
 
 #include <stdlib.h>
 
-/* The hint must cost nothing beside reading, so it looks at a sample of the matrix. */
+/* The hint must cost nothing beside reading, so it looks at rows that hold about SAMPLE_ENTRIES. */
 enum {
-    SAMPLE_ROWS = 500,
-    SAMPLE_FEATURES = 4096
+    SAMPLE_ENTRIES = 20000,
+    FEWEST_ROWS = 30,
+    MOST_ROWS = 1000
 };
 
 /* The widest feature must span more than scaled or standardised data do, and this many times as
  * much as a quarter of the others: its squared differences then weigh 400 times as much. */
 static const double WIDE_SPAN = 12, SPAN_RATIO = 20;
 
-struct span {
-    double low, high;
-    int32_t feature, entries;
-};
-
-static double width(const struct span *span)
+static double span(const struct feature_range *feature)
 {
-    return span->high - span->low;
+    return feature->range.high - feature->range.low;
 }
 
 static int widest_first(const void *a, const void *b)
 {
-    return COMPARE(width(b), width(a));
+    return COMPARE(span(b), span(a));
 }
 
-static void widen(struct span *span, double value)
+static struct feature_ranges measure_sample(const struct csr *x)
 {
-    span->low = span->entries ? MIN(span->low, value) : value;
-    span->high = span->entries ? MAX(span->high, value) : value;
-    span->entries++;
-}
+    int64_t row_entries = x->start[x->rows] / MAX(x->rows, 1) + 1;
+    int32_t wanted = (int32_t)CLAMP(SAMPLE_ENTRIES / row_entries, FEWEST_ROWS, MOST_ROWS);
+    int32_t rows[MOST_ROWS], count = MIN(wanted, x->rows);
+    for (int64_t i = 0; i < count; i++)
+        rows[i] = (int32_t)(i * x->rows / count);
 
-/* Gathers the features that vary at the front of `spans`, and returns their number. */
-static int32_t measure_spans(const struct csr *x, struct span *spans, int32_t features)
-{
-    int32_t rows = MIN(x->rows, SAMPLE_ROWS), varying = 0;
-    for (int64_t i = 0; i < rows; i++) {
-        int64_t row = i * x->rows / rows;
-        for (int64_t e = x->start[row]; e < x->start[row + 1] && x->index[e] < features; e++)
-            widen(&spans[x->index[e]], x->value[e]);
-    }
-    for (int32_t feature = 0; feature < features; feature++) {
-        struct span span = spans[feature];
-        span.feature = feature;
-        if (span.entries < rows)
-            widen(&span, 0);
-        if (width(&span) > 0)
-            spans[varying++] = span;
-    }
-    return varying;
+    clsvm_error error;
+    struct csr sample;
+    struct feature_ranges features;
+    require(csr_copy_rows(&sample, x, (struct row_list){rows, count}, 1, &error) &&
+                measure_features(&sample, 1, &features, &error),
+            &error);
+    csr_free(&sample);
+    return features;
 }
 
 void hint_at_scaling(const clsvm_data *data)
 {
-    clsvm_error error;
-    int32_t features = MIN(data->largest_index, SAMPLE_FEATURES) + 1;
-    struct span *spans = NEW(struct span, features, &error);
-    require(spans, &error);
-    int32_t count = measure_spans(&data->x, spans, features);
-    qsort(spans, (size_t)count, sizeof *spans, widest_first);
-    const struct span *wide = &spans[0], *narrow = &spans[count * 3 / 4];
-    if (count > 1 && width(wide) > WIDE_SPAN && width(wide) > SPAN_RATIO * width(narrow))
-        note("hint: feature %d spans about %.3g, but feature %d only %.3g; "
-             "scaling with svm-scale will probably give a better model",
-             wide->feature, width(wide), narrow->feature, width(narrow));
-    free(spans);
+    struct feature_ranges features = measure_sample(&data->x);
+    if (features.count > 1) {
+        qsort(features.items, (size_t)features.count, sizeof *features.items, widest_first);
+        const struct feature_range *wide = features.items, *narrow = wide + features.count * 3L / 4;
+        if (span(wide) > WIDE_SPAN && span(wide) > SPAN_RATIO * span(narrow))
+            note("hint: feature %d spans about %g, but feature %d only %g; "
+                 "scaling with svm-scale will probably give a better model",
+                 wide->index, span(wide), narrow->index, span(narrow));
+    }
+    free(features.items);
 }

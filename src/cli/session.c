@@ -78,11 +78,11 @@ static void print_log(void *user, const char *text)
     report("%s", text);
 }
 
-static void print_progress(void *user, const clsvm_progress *progress)
+void session_show_progress(struct session *session)
 {
-    struct session *session = user;
+    const clsvm_progress *progress = &session->progress;
     double now = clock_seconds();
-    if (now < session->began + PROGRESS_DELAY || now < session->progress_shown + PROGRESS_INTERVAL)
+    if (!progress->phase || now < session->began + PROGRESS_DELAY)
         return;
     session->progress_shown = now;
 
@@ -94,6 +94,14 @@ static void print_progress(void *user, const clsvm_progress *progress)
     int seconds = (int)(now - session->began);
     show_status("%s: %" PRId64 "%s done%s, %d:%02d", progress->phase, progress->done, total, gap,
                 seconds / 60, seconds % 60);
+}
+
+static void print_progress(void *user, const clsvm_progress *progress)
+{
+    struct session *session = user;
+    session->progress = *progress;
+    if (clock_seconds() >= session->progress_shown + PROGRESS_INTERVAL)
+        session_show_progress(session);
 }
 
 /* ---- Stages ---- */

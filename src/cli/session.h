@@ -20,6 +20,7 @@ struct session {
     clsvm_context *context;
     double began, stage_began, progress_shown; /* times on the clock */
     double seconds[STAGE_COUNT];
+    clsvm_progress progress; /* the latest, if it is to be shown */
 };
 
 /* Their base is a struct session. The second set is for commands that train. */
@@ -28,6 +29,9 @@ extern const struct option_spec CACHE_OPTIONS[];
 
 /* Makes the context and starts the clock, once the options are in. */
 void session_start(struct session *session);
+
+/* Brings back the progress line after other output has cleared it. */
+void session_show_progress(struct session *session);
 
 /* Books the time since the previous call to this stage. A stage may come round many times. */
 void session_end_stage(struct session *session, enum stage stage);

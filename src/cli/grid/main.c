@@ -222,6 +222,7 @@ static bool record_point(void *user, const struct grid_point *point, clsvm_error
     journal_add(&table, &search, cell);
     journal_add(&out, &search, cell);
     print_point("local", cell);
+    session_show_progress(&session);
     return true;
 }
 

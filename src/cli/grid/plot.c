@@ -13,7 +13,7 @@
 enum {
     MARGIN = 16,
     LINE = 22,
-    MAP_LEFT = 96,
+    MAP_LEFT = 108,
     MAP_TOP = MARGIN + 3 * LINE + LINE / 2,
     LARGEST_MAP = 1600, /* on a side; the cells of a finer grid shrink, and lose their numbers */
     CELL_HEIGHT = 32,
@@ -128,7 +128,7 @@ static int format_score(char label[LABEL_ROOM], const struct plot *plot, double 
 {
     if (isnan(score))
         return snprintf(label, LABEL_ROOM, "none");
-    return snprintf(label, LABEL_ROOM, metric_is_error(plot->search->metric) ? "%.4g" : "%.2f",
+    return snprintf(label, LABEL_ROOM, metric_is_error(plot->search->metric) ? "%.5g" : "%.2f",
                     score);
 }
 
