@@ -1,0 +1,10 @@
+shell_tests += \
+	tests/cli/grid.sh \
+	tests/cli/guide.sh \
+	tests/cli/manual.sh \
+	tests/cli/mpi.sh \
+	tests/cli/options.sh \
+	tests/cli/outputs.sh \
+	tests/cli/predict.sh \
+	tests/cli/train.sh
+EXTRA_DIST += tests/cli/common.sh
