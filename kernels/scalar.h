@@ -4,6 +4,7 @@
 /* An includer whose `real` is a C vector, which lacks casts from scalars and ?:, defines these. */
 #ifndef real_of
 #define real_of(constant) ((real)(constant))
+#define real_multiply_add(a, b, c) ((a) * (b) + (c))
 #define real_at_least(floor, x) ((x) < (floor) ? (floor) : (x))
 #define real_if_positive(x, otherwise) ((x) > 0 ? (x) : (otherwise))
 #endif
@@ -20,7 +21,7 @@
 /* The squared distance between two rows, from their dot product and their squared lengths. */
 static inline real distance_from_dot(real dot, real norm_a, real norm_b)
 {
-    real distance = (norm_a + norm_b) - 2 * dot;
+    real distance = real_multiply_add(real_of(-2), dot, norm_a + norm_b);
     return real_at_least(real_of(0), distance);
 }
 
@@ -52,6 +53,6 @@ static inline real kernel_value(int type, real measure, real gamma, real coef0, 
  * Where rounding, equal rows or an indefinite kernel leave none, the step runs to a bound. */
 static inline real pair_curvature(real k_ii, real k_jj, real k_ij)
 {
-    real curvature = (k_ii + k_jj) - 2 * k_ij;
+    real curvature = real_multiply_add(real_of(-2), k_ij, k_ii + k_jj);
     return real_if_positive(curvature, real_of(1e-12));
 }

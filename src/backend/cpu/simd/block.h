@@ -141,18 +141,49 @@ INLINE void finish_row(const struct panel *panel, struct formula formula, real s
         row[v] = apply(formula, row[v], splat(share), norms[v]);
 }
 
-INLINE double sum_row(const struct panel *panel, struct formula formula, real share,
-                      const vector *row, const vector *weights)
+/* Adds the weighted sums of `height` rows of the block, from row `first` on, to `out`. Rows go
+ * together because one kernel value is a chain too long for the processor to see past. */
+INLINE void sum_patch(const struct panel *panel, struct formula formula, const real *shares,
+                      int32_t first, int height, int32_t w, double *out)
 {
-    const vector *norms = panel->norms;
-    double_vector total = {0};
-    for (int32_t v = 0; v < panel->vectors;) {
-        vector sum = splat(0);
-        for (int32_t end = MIN(v + SHORT_SUM, panel->vectors); v < end; v++)
-            sum = multiply_add(apply(formula, row[v], splat(share), norms[v]), weights[v], sum);
-        total += fold_to_doubles(sum);
+    int32_t vectors = panel->vectors;
+    const vector *norms = panel->norms,
+                 *weights = (const vector *)panel->weights + (size_t)w * vectors;
+    const vector *block = (const vector *)panel->block + (size_t)first * vectors;
+    double_vector totals[PATCH_ROWS];
+    UNROLLED
+    for (int r = 0; r < height; r++)
+        totals[r] = (double_vector){0};
+    for (int32_t v = 0; v < vectors;) {
+        vector sums[PATCH_ROWS];
+        UNROLLED
+        for (int r = 0; r < height; r++)
+            sums[r] = splat(0);
+        for (int32_t end = MIN(v + SHORT_SUM, vectors); v < end; v++) {
+            UNROLLED
+            for (int r = 0; r < height; r++) {
+                vector value =
+                    apply(formula, block[r * vectors + v], splat(shares[first + r]), norms[v]);
+                sums[r] = multiply_add(value, weights[v], sums[r]);
+            }
+        }
+        UNROLLED
+        for (int r = 0; r < height; r++)
+            totals[r] += fold_to_doubles(sums[r]);
     }
-    return sum_of_lanes(total);
+    UNROLLED
+    for (int r = 0; r < height; r++)
+        out[first + r] += panel->scales[w] * sum_of_lanes(totals[r]);
+}
+
+INLINE void sum_rows(const struct panel *panel, struct formula formula, const real *shares,
+                     int32_t rows, int height, int32_t w, double *out)
+{
+    int32_t r = 0;
+    for (; r + height <= rows; r += height)
+        sum_patch(panel, formula, shares, r, height, w, out);
+    for (; r < rows; r++)
+        sum_patch(panel, formula, shares, r, 1, w, out);
 }
 
 INLINE int32_t rows_in_block(const struct packed *matrix)
@@ -187,31 +218,23 @@ static void evaluate(const struct panel *panel, const struct operands *operands,
     }
 }
 
-/* One set of weights: the kernel values never leave the registers. */
-__attribute__((flatten)) static void
-sum_block(const struct panel *panel, const struct operands *operands, struct span rows, double *out)
+/* In the usual case, with one set of weights, the kernel values never leave the registers. */
+__attribute__((flatten)) static void sum_block(const struct panel *panel,
+                                               const struct operands *operands, struct span rows,
+                                               double *out, size_t stride)
 {
     struct formula formula = formula_of(operands);
-    const vector *row = panel->block;
-    for (int32_t r = 0; r < rows.count; r++, row += panel->vectors) {
-        real share = own_share(operands->rows, span_row(rows, r));
-        double sum = is_usual(formula)
-                         ? sum_row(panel, as_usual(formula), share, row, panel->weights)
-                         : sum_row(panel, formula, share, row, panel->weights);
-        out[r] += panel->scales[0] * sum;
+    real shares[BLOCK_ROWS];
+    for (int32_t r = 0; r < rows.count; r++)
+        shares[r] = own_share(operands->rows, span_row(rows, r));
+    if (is_usual(formula) && panel->width == 1) {
+        sum_rows(panel, as_usual(formula), shares, rows.count, PATCH_ROWS / 2, 0, out);
+        return;
     }
-}
-
-/* Several sets of weights, on a block of finished values. */
-static void sum_finished_block(const struct panel *panel, int32_t rows, double *out, size_t stride)
-{
+    finish_block(panel, operands, rows, panel->block, (size_t)panel->vectors);
     const struct formula unchanged = {.type = KERNEL_LINEAR};
-    const vector *weights = panel->weights;
-    for (int32_t w = 0; w < panel->width; w++, weights += panel->vectors, out += stride) {
-        const vector *row = panel->block;
-        for (int32_t r = 0; r < rows; r++, row += panel->vectors)
-            out[r] += panel->scales[w] * sum_row(panel, unchanged, 0, row, weights);
-    }
+    for (int32_t w = 0; w < panel->width; w++, out += stride)
+        sum_rows(panel, unchanged, shares, rows.count, PATCH_ROWS, w, out);
 }
 
 static void accumulate(const struct panel *panel, const struct operands *operands, struct span rows,
@@ -221,12 +244,7 @@ static void accumulate(const struct panel *panel, const struct operands *operand
     for (int64_t first = 0; first < rows.count; first += height) {
         struct span part = sub_span(rows, first, height);
         measure(panel, operands, part, panel->block, (size_t)panel->vectors);
-        if (panel->width == 1) {
-            sum_block(panel, operands, part, out + first);
-        } else {
-            finish_block(panel, operands, part, panel->block, (size_t)panel->vectors);
-            sum_finished_block(panel, part.count, out + first, stride);
-        }
+        sum_block(panel, operands, part, out + first, stride);
     }
 }
 

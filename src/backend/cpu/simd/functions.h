@@ -20,23 +20,24 @@ static const real EXP2_SERIES[] = {
  * denormals, which cost some processors a hundred cycles each. */
 static const real EXP_FLOOR = BY_PRECISION(-55, -650);
 
-/* e^x = power (1 + excess), where power is a power of two. */
+typedef BY_PRECISION(uint32_t, uint64_t) unsigned_vector
+    __attribute__((vector_size(sizeof(vector))));
+
+/* e^x = 2^n (1 + rest series), with n a whole number. */
 struct exponential {
-    vector power, excess;
+    unsigned_vector exponent; /* adding it to the bits of a real multiplies that by 2^n */
+    vector rest, series;
 };
 
-/* x must lie between EXP_FLOOR and -EXP_FLOOR, or be NaN. */
+/* Meaningless for x below EXP_FLOOR. A NaN gives a NaN series. */
 INLINE struct exponential split_exponential(vector x)
 {
     enum {
-        FRACTION_BITS = BY_PRECISION(23, 52),
-        EXPONENT_BIAS = BY_PRECISION(127, 1023)
+        FRACTION_BITS = BY_PRECISION(23, 52)
     };
-    typedef BY_PRECISION(uint32_t, uint64_t) unsigned_vector
-        __attribute__((vector_size(sizeof(vector))));
 
-    /* Adding this rounds to a whole number, and leaves it, biased, in the lowest bits. */
-    const vector rounder = splat((real)(3LL << (FRACTION_BITS - 1)) + EXPONENT_BIAS);
+    /* Adding this rounds to a whole number, and leaves it in the lowest bits. */
+    const vector rounder = splat((real)(3LL << (FRACTION_BITS - 1)));
     const vector log2_e = splat((real)M_LOG2E);
     vector whole = multiply_add(x, log2_e, rounder);
     vector rest = multiply_add(x, log2_e, rounder - whole);
@@ -44,14 +45,20 @@ INLINE struct exponential split_exponential(vector x)
     UNROLLED
     for (size_t term = 1; term < COUNT_OF(EXP2_SERIES); term++)
         series = multiply_add(series, rest, splat(EXP2_SERIES[term]));
-    return (struct exponential){(vector)((unsigned_vector)whole << FRACTION_BITS), series * rest};
+    return (struct exponential){(unsigned_vector)whole << FRACTION_BITS, rest, series};
+}
+
+INLINE vector scale_by(vector x, unsigned_vector exponent)
+{
+    return (vector)((unsigned_vector)x + exponent);
 }
 
 /* For x up to 0. The error is about an ulp of the result plus an ulp of x. */
 INLINE vector vector_exp(vector x)
 {
-    struct exponential e = split_exponential(larger(splat(EXP_FLOOR), x));
-    return if_greater(splat(EXP_FLOOR), x, splat(0), multiply_add(e.power, e.excess, e.power));
+    struct exponential e = split_exponential(x);
+    vector result = scale_by(multiply_add(e.series, e.rest, splat(1)), e.exponent);
+    return if_greater(splat(EXP_FLOOR), x, splat(0), result);
 }
 
 /* With m = e^(-2|x|) - 1, which is found without cancellation, tanh |x| = -m / (m + 2). */
@@ -60,7 +67,8 @@ INLINE vector vector_tanh(vector x)
     const bit_vector sign = (bit_vector)splat((real)-0.0);
     vector negative = (vector)((bit_vector)x | sign);
     struct exponential e = split_exponential(larger(splat(EXP_FLOOR), negative + negative));
-    vector m = multiply_add(e.power, e.excess, e.power - 1);
+    vector power = scale_by(splat(1), e.exponent);
+    vector m = multiply_add(power, e.series * e.rest, power - 1);
     return (vector)(((bit_vector)(m / (m + 2)) & ~sign) | ((bit_vector)x & sign));
 }
 
@@ -68,6 +76,7 @@ INLINE vector vector_tanh(vector x)
 #define real_exp vector_exp
 #define real_tanh vector_tanh
 #define real_of splat
+#define real_multiply_add multiply_add
 #define real_at_least larger
 #define real_if_positive(x, otherwise) if_greater(x, splat(0), x, otherwise)
 #include "kernels/scalar.h"
