@@ -9,4 +9,13 @@ int machine_threads(void);
 /* In bytes. It does not vary with other programs' use, so that runs repeat exactly. */
 size_t machine_memory(void);
 
+enum resource {
+    RESOURCE_CPUS,
+    RESOURCE_MEMORY
+};
+
+/* The tightest limit, in processors or bytes, of the control groups that a file in the form of
+ * /proc/self/cgroup names under a mount point; infinite if there is none. */
+double cgroup_limit(const char *membership, const char *mount, enum resource resource);
+
 #endif

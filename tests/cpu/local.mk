@@ -1,0 +1,7 @@
+c_tests += tests/cpu/builds tests/cpu/machine tests/cpu/select
+tests_cpu_builds_SOURCES = tests/cpu/builds.c
+tests_cpu_builds_LDADD = tests/backend/librig.la $(TEST_LIBS)
+tests_cpu_machine_SOURCES = tests/cpu/machine.c
+tests_cpu_machine_LDADD = $(TEST_LIBS)
+tests_cpu_select_SOURCES = tests/cpu/select.c
+tests_cpu_select_LDADD = $(TEST_LIBS)
