@@ -64,6 +64,10 @@ const struct range *find_range(const struct feature_ranges *features, int32_t in
     const struct feature_range *first = features->items;
     if (features->count == 0)
         return NULL;
+    /* Most data sets use every index from the first on. */
+    int32_t guess = index - first->index;
+    if (guess >= 0 && guess < features->count && first[guess].index == index)
+        return &first[guess].range;
     /* Halving without a branch, which would be mispredicted at every step. */
     for (int32_t count = features->count; count > 1; count -= count / 2)
         first += first[count / 2].index <= index ? count / 2 : 0;

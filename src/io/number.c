@@ -1,5 +1,6 @@
 #include "io/number.h"
 
+#include <endian.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -192,95 +193,110 @@ bool parse_integer(const char *text, int64_t *value)
 
 /* ---- Writing ---- */
 
-static int digit_count(uint64_t number)
+/* Numbers vary in length at random, so a loop over their digits would end in a mispredicted branch.
+ * Instead the digits are worked out eight at a time, each in a byte of one word. */
+enum {
+    GROUP_DIGITS = 8,
+    GROUP_LIMIT = 100000000
+};
+
+/* The digits of a number below GROUP_LIMIT, the first in the lowest byte. */
+static inline uint64_t digit_group(uint64_t number)
 {
-    /* 1233 / 4096 is log10(2). */
-    int guess = (64 - __builtin_clzll(number | 1)) * 1233 >> 12;
-    return guess + ((number | 1) >= power_of_ten(guess));
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f; /* each over 100 */
+    uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000f; /* each over 10 */
+    return tens | (pairs - 10 * tens) << 8;
 }
 
-/* Writes the last `count` digits of the number. */
-static char *put_digits(char *out, uint64_t number, int count)
+static inline char *put_group(char *out, uint64_t group)
 {
-    char *place = out + count;
-    for (; place - out >= 2; number /= 100) {
-        unsigned pair = (unsigned)(number % 100);
-        *--place = (char)('0' + pair % 10);
-        *--place = (char)('0' + pair / 10);
-    }
-    if (place > out)
-        *out = (char)('0' + number % 10);
-    return out + count;
+    uint64_t characters = htole64(group | 0x3030303030303030);
+    memcpy(out, &characters, sizeof characters);
+    return out + GROUP_DIGITS;
+}
+
+static char *put_unsigned(char *out, uint64_t number)
+{
+    if (number >= GROUP_LIMIT)
+        return put_group(put_unsigned(out, number / GROUP_LIMIT),
+                         digit_group(number % GROUP_LIMIT));
+    uint64_t group = digit_group(number);
+    int zeros = __builtin_ctzll(group | UINT64_C(1) << 56) / 8;
+    return put_group(out, group >> 8 * zeros) - zeros;
 }
 
 char *format_integer(char *out, int64_t value)
 {
-    uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
     *out = '-';
-    return put_digits(out + (value < 0), size, digit_count(size));
+    return put_unsigned(out + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-/* Rounds a positive value to `count` significant digits, ties to even. False if out of reach. */
-static bool double_to_decimal(double value, int count, struct decimal *number)
+/* Writes a number of `count` digits, and returns the end of the last that is not 0. */
+static inline char *put_significant(char *out, uint64_t digits, int count)
+{
+    if (count <= GROUP_DIGITS) {
+        uint64_t group = digit_group(digits * power_of_ten(GROUP_DIGITS - count));
+        return put_group(out, group) - __builtin_clzll(group) / 8;
+    }
+    digits *= power_of_ten(ALL_DIGITS - count);
+    uint64_t first = digit_group(digits / 10 / GROUP_LIMIT);
+    uint64_t second = digit_group(digits / 10 % GROUP_LIMIT);
+    char *middle = put_group(out, first), *last = put_group(middle, second);
+    *last = (char)('0' + digits % 10);
+    if (*last != '0')
+        return last + 1;
+    return second ? last - __builtin_clzll(second) / 8 : middle - __builtin_clzll(first) / 8;
+}
+
+/* Writes a number of `count` digits as %g lays it out at that precision. */
+static inline char *put_decimal(char *out, bool negative, struct decimal number, int count)
+{
+    *out = '-';
+    out += negative;
+    int magnitude = (int)number.exponent + count - 1;
+    bool scientific = magnitude < -4 || magnitude >= count;
+    if (magnitude < 0 && !scientific) {
+        put_group(out, 0);
+        out[1] = '.';
+        return put_significant(out + 1 - magnitude, number.digits, count);
+    }
+    int whole = scientific ? 1 : magnitude + 1; /* digits before the point */
+    char *end = put_significant(out + 1, number.digits, count);
+    memmove(out, out + 1, (size_t)whole);
+    out[whole] = '.';
+    end = end > out + whole + 1 ? end : out + whole;
+    if (!scientific)
+        return end;
+    *end++ = 'e';
+    *end++ = magnitude < 0 ? '-' : '+';
+    *end++ = (char)('0' + abs(magnitude) / 10);
+    *end++ = (char)('0' + abs(magnitude) % 10);
+    return end;
+}
+
+/* Rounds a positive value to `count` digits, ties to even. False if it is out of reach. */
+static inline bool double_to_decimal(double value, int count, struct decimal *number)
 {
     uint64_t bits, leading_bit = UINT64_C(1) << FRACTION_BITS;
     memcpy(&bits, &value, sizeof bits);
     int twos = (int)(bits >> FRACTION_BITS) - EXPONENT_BIAS;
     /* 78913 / 2^18 is log10(2). The scale gives `count` digits before the point, or one more. */
-    for (int scale = count - 1 - (twos * 78913 >> 18);; scale--) {
-        int shift = FRACTION_BITS - twos - scale;
-        if (scale < 0 || scale > MOST_FIVES || shift <= 0)
-            return false;
-        uint128 scaled = (uint128)(bits % leading_bit + leading_bit) * FIVES[scale];
-        uint64_t digits = (uint64_t)(scaled >> shift);
-        if (digits < power_of_ten(count)) {
-            uint128 rest = scaled << (128 - shift), half = (uint128)1 << 127;
-            *number = (struct decimal){digits + (rest + digits % 2 > half), -scale};
-            return true;
-        }
-    }
-}
-
-static inline void drop_zeros(struct decimal *number, int count)
-{
-    if (number->digits % power_of_ten(count) == 0) {
-        number->digits /= power_of_ten(count);
-        number->exponent += count;
-    }
-}
-
-/* Writes a number as %g lays it out at this precision. */
-static char *put_decimal(char *out, bool negative, struct decimal number, int precision)
-{
-    drop_zeros(&number, 8);
-    drop_zeros(&number, 4);
-    drop_zeros(&number, 2);
-    while (number.digits % 10 == 0)
-        drop_zeros(&number, 1);
-    *out = '-';
-    out += negative;
-
-    int count = digit_count(number.digits), magnitude = (int)number.exponent + count - 1;
-    bool scientific = magnitude < -4 || magnitude >= precision;
-    int whole = scientific ? 1 : magnitude + 1; /* digits before the point */
-    if (whole <= 0) {
-        memset(out, '0', sizeof "0.000");
-        out[1] = '.';
-        return put_digits(out + 2 - whole, number.digits, count);
-    }
-    if (whole >= count) {
-        out = put_digits(out, number.digits * power_of_ten(whole - count), whole);
-    } else {
-        char *end = put_digits(out + 1, number.digits, count);
-        memmove(out, out + 1, (size_t)whole);
-        out[whole] = '.';
-        out = end;
-    }
-    if (!scientific)
-        return out;
-    *out++ = 'e';
-    *out++ = magnitude < 0 ? '-' : '+';
-    return put_digits(out, (uint64_t)abs(magnitude), 2);
+    int scale = count - 1 - (twos * 78913 >> 18);
+    if (scale < 0 || scale > MOST_FIVES || scale >= FRACTION_BITS - twos)
+        return false;
+    uint128 fraction = bits % leading_bit + leading_bit;
+    scale -= fraction * FIVES[scale] >> (FRACTION_BITS - twos - scale) >= power_of_ten(count);
+    if (scale < 0)
+        return false;
+    int shift = FRACTION_BITS - twos - scale;
+    uint128 scaled = fraction * FIVES[scale], rest = scaled << (128 - shift);
+    uint64_t digits = (uint64_t)(scaled >> shift);
+    digits += rest + digits % 2 > (uint128)1 << 127;
+    *number = digits < power_of_ten(count) ? (struct decimal){digits, -scale}
+                                           : (struct decimal){digits / 10, 1 - scale};
+    return true;
 }
 
 static char *format_with_library(char *out, double value, int digits)
@@ -309,21 +325,25 @@ char *format_real(char *out, double value, int digits)
     return put_decimal(out, value < 0, number, digits);
 }
 
+/* Writes the value with this many digits if they are enough. Otherwise returns NULL. */
+static inline char *try_digits(char *out, double value, int digits)
+{
+    struct decimal number;
+    double back;
+    if (double_to_decimal(fabs(value), digits, &number) && decimal_to_double(number, &back))
+        return back == fabs(value) ? put_decimal(out, value < 0, number, digits) : NULL;
+    if (digits < SAFE_DIGITS)
+        return NULL;
+    char *end = format_with_library(out, value, digits);
+    return parse_real(out, &back) && back == value ? end : NULL;
+}
+
 char *format_exact(char *out, double value)
 {
     if (is_short_integer(value, SAFE_DIGITS))
         return format_integer(out, (int64_t)value);
-    for (int digits = SAFE_DIGITS; digits < ALL_DIGITS; digits++) {
-        struct decimal number;
-        double back;
-        if (double_to_decimal(fabs(value), digits, &number) && decimal_to_double(number, &back)) {
-            if (back == fabs(value))
-                return put_decimal(out, value < 0, number, digits);
-        } else {
-            char *end = format_with_library(out, value, digits);
-            if (parse_real(out, &back) && back == value)
-                return end;
-        }
-    }
-    return format_real(out, value, ALL_DIGITS);
+    char *end = try_digits(out, value, GROUP_DIGITS); /* only for speed: most data has no more */
+    for (int digits = SAFE_DIGITS; !end && digits < ALL_DIGITS; digits++)
+        end = try_digits(out, value, digits);
+    return end ? end : format_real(out, value, ALL_DIGITS);
 }

@@ -6,6 +6,7 @@
 #include "io/quote.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,7 @@ enum {
     /* About 300 KB of text: a millisecond of work, which stays in a core's own cache. */
     PIECE_NUMBERS = 1 << 15,
     SERIAL_PIECES = 2, /* one thread formats these sooner than others can be started */
-    GZIP_LEVEL = 3,    /* on models, three times the speed of the default for a tenth more bytes */
+    GZIP_LEVEL = 3,    /* the best of zlib's fast levels */
     GZIP_MEMORY = 8,   /* zlib's default */
     DEFLATE_BYTES = 1 << 16
 };
@@ -161,30 +162,70 @@ bool output_flush(struct output *output, clsvm_error *error)
     return ok;
 }
 
+/* Rows that threads format side by side, and write in turn. OpenMP's own ordered loop spins while
+ * it waits, which on a busy machine costs several times the work. */
+struct relay {
+    struct output *output;
+    row_formatter *format;
+    const void *user;
+    int64_t rows, piece_rows;
+    _Atomic int64_t next_row; /* the first of the next piece to be formatted */
+
+    pthread_mutex_t lock; /* guards what follows */
+    pthread_cond_t turn_changed;
+    int64_t turn; /* the first row of the next piece to be written */
+    bool failed;
+    clsvm_error *error;
+};
+
+static bool write_in_turn(struct relay *relay, int64_t first, const struct piece *piece)
+{
+    pthread_mutex_lock(&relay->lock);
+    while (relay->turn != first && !relay->failed)
+        pthread_cond_wait(&relay->turn_changed, &relay->lock);
+    bool ok = !relay->failed && write_piece(relay->output, piece, relay->error);
+    relay->failed = !ok;
+    relay->turn += relay->piece_rows;
+    pthread_mutex_unlock(&relay->lock);
+    pthread_cond_broadcast(&relay->turn_changed);
+    return ok;
+}
+
+static void relay_pieces(struct relay *relay)
+{
+    struct piece piece = {0};
+    int64_t first;
+    while ((first = atomic_fetch_add(&relay->next_row, relay->piece_rows)) < relay->rows) {
+        piece.text.length = 0;
+        for (int64_t row = first; row < MIN(first + relay->piece_rows, relay->rows); row++)
+            relay->format(&piece.text, row, relay->user);
+        pack_piece(relay->output, &piece);
+        if (!write_in_turn(relay, first, &piece))
+            break;
+    }
+    text_free(&piece.text);
+    text_free(&piece.deflated);
+}
+
 bool output_rows(struct output *output, int64_t count, int64_t numbers, row_formatter *format,
                  const void *user, int threads, clsvm_error *error)
 {
     if (!output_flush(output, error))
         return false;
-    int64_t step = DIVIDE_UP(MAX(count, 1), MAX(numbers / PIECE_NUMBERS, 1));
-    int64_t pieces = DIVIDE_UP(count, step);
-    atomic_bool ok = true;
+    int64_t pieces = MAX(numbers / PIECE_NUMBERS, 1);
+    struct relay relay = {.output = output,
+                          .format = format,
+                          .user = user,
+                          .rows = count,
+                          .piece_rows = DIVIDE_UP(count, pieces),
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .turn_changed = PTHREAD_COND_INITIALIZER,
+                          .error = error};
 #pragma omp parallel num_threads(threads) if (pieces > SERIAL_PIECES)
-    {
-        struct piece piece = {0};
-#pragma omp for ordered schedule(dynamic)
-        for (int64_t p = 0; p < pieces; p++) {
-            piece.text.length = 0;
-            for (int64_t row = p * step; row < MIN((p + 1) * step, count) && ok; row++)
-                format(&piece.text, row, user);
-            pack_piece(output, &piece);
-#pragma omp ordered
-            ok = ok && write_piece(output, &piece, error);
-        }
-        text_free(&piece.text);
-        text_free(&piece.deflated);
-    }
-    return ok;
+    relay_pieces(&relay);
+    pthread_cond_destroy(&relay.turn_changed);
+    pthread_mutex_destroy(&relay.lock);
+    return !relay.failed;
 }
 
 bool output_commit(struct output *output, clsvm_error *error)

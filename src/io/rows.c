@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-    FIRST_CAPACITY = 1024,
+    FIRST_CAPACITY = KILOBYTE + 1,
+    USUAL_PAIR_BYTES = 7,  /* guessing low saves growing, for which threads queue in the kernel */
     SHORT_INDEX_DIGITS = 9 /* these cannot overflow */
 };
 
@@ -298,7 +299,7 @@ static bool parse_row(struct parser *parser)
 
 /* ---- A block ---- */
 
-static bool reset_parsed(struct parsed *parsed)
+static bool reset_parsed(struct parsed *parsed, size_t text_bytes)
 {
     struct rows *rows = &parsed->rows;
     rows->entry_count = rows->number_count = rows->x.rows = rows->largest_index = 0;
@@ -306,8 +307,9 @@ static bool reset_parsed(struct parsed *parsed)
     parsed->lines = 0;
     parsed->not_a_row = false;
     parsed->error.status = CLSVM_OK;
+    int64_t entries = 1 + (int64_t)MIN(text_bytes, BLOCK_BYTES) / USUAL_PAIR_BYTES;
     return (rows->start_capacity || rows_resize_starts(rows, FIRST_CAPACITY, &parsed->error)) &&
-           (rows->entry_capacity || rows_resize_entries(rows, FIRST_CAPACITY, &parsed->error));
+           (rows->entry_capacity || rows_resize_entries(rows, entries, &parsed->error));
 }
 
 static bool is_too_long(const char *line, const char *end)
@@ -317,7 +319,7 @@ static bool is_too_long(const char *line, const char *end)
 
 bool parse_block(const struct block *block, const struct row_format *format, struct parsed *parsed)
 {
-    if (!reset_parsed(parsed))
+    if (!reset_parsed(parsed, block->text.length))
         return false;
     struct parser parser = {
         .format = format, .parsed = parsed, .rows = &parsed->rows, .error = &parsed->error};

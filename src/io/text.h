@@ -5,7 +5,7 @@
 #include "clsvm.h"
 #include "io/number.h"
 
-/* Start from {0}. If memory runs out, additions are dropped, and text_ok() tells of it. */
+/* Start from {0}. If memory runs out, some additions are lost, and text_ok() tells of it. */
 struct text {
     char *bytes; /* without a NUL */
     size_t length, capacity;
