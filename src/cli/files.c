@@ -4,6 +4,7 @@
 #include "cli/process.h"
 
 #include <assert.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -58,9 +59,19 @@ void declare_input(const char *path)
     inputs[input_count++] = path;
 }
 
-void check_output(const char *path)
+/* If the caller closed standard error, say, an output would get its descriptor and its messages.
+ * The stand-ins are opened the wrong way round, so that using them still fails. */
+static void occupy_standard_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+void prepare_to_write(const char *path)
 {
     clsvm_error error;
+    occupy_standard_descriptors();
     signal(SIGXFSZ, SIG_IGN); /* so that a size limit is an error like a full disk */
     for (int i = 0; i < input_count; i++)
         require(check_not_input(path, inputs[i], &error), &error);
@@ -77,7 +88,7 @@ struct output *open_output(const char *path, const char *role)
 {
     if (!path)
         return NULL;
-    check_output(path);
+    prepare_to_write(path);
     if (output_count == 0)
         clean_up_at_any_end();
 

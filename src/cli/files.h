@@ -8,8 +8,9 @@
 /* Call it for every input before any output is opened. Accepts NULL. */
 void declare_input(const char *path);
 
-/* Refuses a path whose writing would damage a declared input. */
-void check_output(const char *path);
+/* To be called before a file is opened for writing, as open_output() does. It refuses a path whose
+ * writing would damage a declared input. */
+void prepare_to_write(const char *path);
 
 /* Says that an output is written to standard output. open_output() does so by itself. */
 void take_stdout(void);

@@ -52,6 +52,15 @@ void clear_status(void)
     status_width = 0;
 }
 
+/* Why standard output could not be written, or 0. The stream itself keeps only the fact. */
+static int stdout_errno;
+
+void flush_stdout(void)
+{
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !stdout_errno)
+        stdout_errno = errno ? errno : EIO;
+}
+
 __attribute__((format(printf, 2, 0))) static void print_line(const char *prefix, const char *format,
                                                              va_list arguments)
 {
@@ -64,7 +73,7 @@ __attribute__((format(printf, 2, 0))) static void print_line(const char *prefix,
             *end++ = (char)*byte;
     }
     clear_status();
-    fflush(stdout); /* keeps the two streams in order when they go to one place */
+    flush_stdout(); /* keeps the two streams in order when they go to one place */
     fprintf(stderr, "%s%.*s\n", prefix, (int)(end - line), line);
 }
 
@@ -104,8 +113,12 @@ void die_of_usage(const char *format, ...)
 void finish(void)
 {
     clear_status();
-    if (fflush(stdout) != 0 || ferror(stdout))
-        die("can't write to standard output: %s", strerror(errno));
+    flush_stdout();
+    /* A network file system may report a full disk only on closing. */
+    if (!stdout_errno && close(STDOUT_FILENO) != 0 && errno != EBADF)
+        stdout_errno = errno;
+    if (stdout_errno)
+        die("can't write to standard output: %s", strerror(stdout_errno));
     if (__lsan_do_leak_check)
         __lsan_do_leak_check();
     _Exit(EXIT_SUCCESS);

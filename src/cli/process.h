@@ -31,6 +31,9 @@ static inline void require(bool ok, const clsvm_error *error)
         die("%s", error->message);
 }
 
+/* A failure is reported by finish(), so that it does not cost the work that is under way. */
+void flush_stdout(void);
+
 /* Exits with status 0, or dies if standard output could not be written. Nothing is freed and no
  * exit handler runs: the system takes memory and devices back faster than we could return them. */
 _Noreturn void finish(void);

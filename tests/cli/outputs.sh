@@ -98,6 +98,16 @@ full_standard_output() {
 }
 check 'a full disk under standard output or --results is an error' full_standard_output
 
+closed_streams() {
+    prepare
+    svm-train -q -w99 2 ../train expected
+    svm-train -q -w99 2 ../train old >&- 2>&-
+    svm-train -q -w99 2 ../train new 2>&-
+    expect_same old expected
+    expect_same new expected
+}
+check 'a warning does not land in the model when standard error is closed' closed_streams
+
 # interrupted SIGNAL STATUS COMMAND...: a command that outlasts the signal by 5 s gives 137.
 interrupted() {
     signal=$1 expected=$2 status=0

@@ -211,7 +211,7 @@ void journal_open(struct journal *journal)
         journal->file = stdout;
         return;
     }
-    check_output(journal->path);
+    prepare_to_write(journal->path);
     journal->file = fopen(journal->path, "a");
     if (!journal->file)
         fail_to_write(journal);

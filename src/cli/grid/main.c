@@ -133,7 +133,7 @@ static void print_point(const char *source, const struct cell *cell)
         report("rate=%s)", numeral(search.best->score).text);
     }
     report("\n");
-    fflush(stdout); /* finish() finds out if it failed */
+    flush_stdout();
 }
 
 /* Scripts read this line by position, so as in grid.py only `null` takes out C or gamma. */
@@ -277,7 +277,7 @@ int main(int argc, char **argv)
 
     note_edges();
     print_best();
-    fflush(stdout); /* the refit may take long */
+    flush_stdout(); /* the refit may take long */
     if (svg)
         plot_search(&search, basename(data_path), &SVG_PAINTER, svg);
     if (png)
