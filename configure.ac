@@ -12,7 +12,7 @@ AM_PROG_AR
 LT_INIT([disable-static])
 AC_OPENMP
 
-AC_SEARCH_LIBS([exp], [m])
+AC_CHECK_LIB([m], [exp])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([OPENCL], [OpenCL])
 PKG_CHECK_MODULES([CHECK], [check], [],
