@@ -11,4 +11,4 @@ c_tests += tests/backend/launches
 tests_backend_launches_SOURCES = tests/backend/launches.c
 tests_backend_launches_LDADD = tests/backend/librig.la $(TEST_LIBS)
 
-shell_tests += tests/backend/devices.sh
+shell_tests += tests/backend/devices.sh tests/backend/simulator.sh
