@@ -34,3 +34,12 @@ include tests/local.mk
 
 dist-hook:
 	rm -rf $(distdir)/bench/__pycache__
+
+# The installed commands work, under whatever names --program-prefix gave them.
+installed = '$(bindir)'/`echo svm-$$verb | sed '$(transform)'`
+installcheck-local:
+	verb=scale; $(installed) $(srcdir)/datasets/digits.test.gz >installcheck.data
+	verb=grid; $(installed) -log2c 0,1,1 -log2g -6,-5,1 -out null installcheck.data
+	verb=train; $(installed) -q installcheck.data installcheck.model
+	verb=predict; $(installed) installcheck.data installcheck.model /dev/null
+	rm installcheck.data installcheck.model

@@ -23,7 +23,7 @@ tests_libsupport_la_SOURCES = \
 tests_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_FOLDER='"$(abs_srcdir)"'
 
 # The quick few that CI runs again in a build of the release.
-release_tests = tests/bench/scripts.sh
+release_tests = tests/backend/multiply tests/faults/memory.sh
 
 check_PROGRAMS += $(c_tests)
 TESTS += $(c_tests) $(shell_tests)
