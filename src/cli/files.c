@@ -23,6 +23,7 @@ static struct output *_Atomic outputs[MOST_OPEN]; /* a signal handler reads them
 static int output_count;
 static bool stdout_is_taken;
 
+/* Safe in a signal handler: output_temporary_path() only reads memory. */
 static void remove_temporary_files(void)
 {
     for (int i = 0; i < MOST_OPEN && outputs[i]; i++) {
@@ -42,9 +43,12 @@ static void end_by_signal(int number)
 static void clean_up_at_any_end(void)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXCPU};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (signal(endings[i], end_by_signal) == SIG_IGN)
-            signal(endings[i], SIG_IGN); /* as nohup or the shell asked */
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        struct sigaction old, new = {.sa_handler = end_by_signal};
+        /* One that nohup or the shell has us ignore stays ignored. */
+        if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(endings[i], &new, NULL);
+    }
     at_quick_exit(remove_temporary_files);
 }
 

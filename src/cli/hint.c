@@ -38,9 +38,8 @@ static struct feature_ranges measure_sample(const struct csr *x)
     clsvm_error error;
     struct csr sample;
     struct feature_ranges features;
-    require(csr_copy_rows(&sample, x, (struct row_list){rows, count}, 1, &error) &&
-                measure_features(&sample, 1, &features, &error),
-            &error);
+    require(csr_copy_rows(&sample, x, (struct row_list){rows, count}, 1, &error), &error);
+    require(measure_features(&sample, 1, &features, &error), &error);
     csr_free(&sample);
     return features;
 }

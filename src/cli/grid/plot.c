@@ -114,8 +114,9 @@ static uint32_t shade(double level)
 {
     static const double stops[][3] = {
         {32, 40, 96}, {36, 104, 150}, {110, 190, 150}, {253, 244, 170}};
-    double position = level * (COUNT_OF(stops) - 1);
-    size_t stop = MIN((size_t)position, COUNT_OF(stops) - 2);
+    size_t spans = COUNT_OF(stops) - 1;
+    double position = level * (double)spans;
+    size_t stop = MIN((size_t)position, spans - 1);
     uint32_t colour = 0;
     for (int c = 0; c < 3; c++) {
         double rise = stops[stop + 1][c] - stops[stop][c];
