@@ -52,7 +52,8 @@ struct data_reader *data_reader_open(clsvm_context *context, const char *path,
 
 /* Sets *chunk to the rows of about the next `text_bytes` of text, at least one, or to NULL at the
  * end. The caller frees it. A pipe that is slow gives the rows that have come so far. A file gives
- * the same chunks with any number of threads. */
+ * the same chunks with any number of threads. After a failure, only data_reader_free() may follow.
+ */
 bool data_reader_next(struct data_reader *reader, size_t text_bytes, clsvm_data **chunk,
                       clsvm_error *error);
 

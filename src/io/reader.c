@@ -2,22 +2,19 @@
 
 #include "base/arith.h"
 #include "base/machine.h"
-#include "base/memory.h"
 
 #include <inttypes.h>
 #include <omp.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
-    /* More would even out the threads' work a little, and cost memory and cache. */
-    SLOTS_PER_THREAD = 4,
-    FEWEST_SLOTS = 16, /* inflating pauses between rounds, so these must not be short */
+    /* A thread goes on to its next block while its last waits for a slower thread's. */
+    SLOTS_PER_THREAD = 2,
     /* One thread reads this much sooner than others can be started. */
     SERIAL_BYTES = 2 * BLOCK_BYTES,
     /* Arrays grow to the size that the text so far foretells, but trust it only this far. */
-    MOST_GROWTH = 32,
+    MOST_GROWTH = 64,
     /* Finding out how much memory there is takes longer than reading a small file. */
     MODEST_BYTES = 64 << 20
 };
@@ -30,22 +27,35 @@ struct extent {
 struct slot {
     _Alignas(64) struct parsed parsed; /* no cache line is shared between threads */
     bool unreadable;                   /* the error is the input's, and complete */
-    struct extent first;               /* the rows before its own */
+    double growth;                     /* by which the rows up to here will probably multiply */
+    bool taken, waiting;               /* from its claim to its copy; from its parse to its place */
 };
 
-struct round {
+/* One call of reader_gather(). Threads that have to wait sleep; OpenMP's barriers would spin. */
+struct gathering {
     struct reader *reader;
-    double byte_limit;    /* on reader->bytes */
-    pthread_mutex_t lock; /* guards the input, reader->bytes and what follows */
-    int claimed;
+    struct rows *rows;
+    double first_byte, last_byte; /* in terms of reader->bytes */
+
+    pthread_mutex_t input_lock; /* guards the input's source, reader->bytes and these */
+    int64_t claimed;
+    bool unreadable;
+
+    pthread_mutex_t lock; /* guards the slots' flags, the size of the rows, and these */
+    pthread_cond_t changed;
+    int64_t placed;
+    int copying;
+    size_t memory_bytes; /* the machine's, once it matters */
     bool failed;
+    int64_t failed_line; /* what input_locate() is to add to the error, or -1 */
+    clsvm_error *error;
 };
 
 bool reader_start(struct reader *reader, struct input *input, struct row_format format, int threads,
                   clsvm_error *error)
 {
     *reader = (struct reader){.input = input, .format = format, .threads = threads};
-    reader->slot_count = MAX(SLOTS_PER_THREAD * threads, FEWEST_SLOTS);
+    reader->slot_count = SLOTS_PER_THREAD * threads;
     reader->blocks = TAKE_ZEROED(&reader->pool, struct block, threads);
     reader->slots = TAKE_ZEROED(&reader->pool, struct slot, reader->slot_count);
     return pool_ok(&reader->pool, error);
@@ -60,36 +70,201 @@ void reader_free(struct reader *reader)
     pool_free(&reader->pool);
 }
 
-static bool has_more(const struct reader *reader, double byte_limit)
+/* ---- Claiming a block ---- */
+
+static bool has_more(const struct gathering *gathering, double byte_limit)
 {
-    return reader->bytes < byte_limit && !input_ended(reader->input) && !reader->input->stalled;
+    const struct reader *reader = gathering->reader;
+    return reader->bytes < byte_limit && !gathering->unreadable && !input_ended(reader->input) &&
+           !reader->input->stalled;
 }
 
-/* The slot for the next block, or NULL when the round is over. */
-static struct slot *claim(struct round *round, struct block *block, bool previous_failed)
+static double expected_growth(const struct gathering *gathering)
 {
-    struct reader *reader = round->reader;
-    struct slot *slot = NULL;
-    pthread_mutex_lock(&round->lock);
-    round->failed |= previous_failed;
-    if (!round->failed && round->claimed < reader->slot_count &&
-        has_more(reader, round->byte_limit)) {
-        slot = &reader->slots[round->claimed++];
-        round->failed = slot->unreadable = !input_claim(reader->input, block, &slot->parsed.error);
+    const struct reader *reader = gathering->reader;
+    if (!has_more(gathering, gathering->last_byte))
+        return 1;
+    double done = MAX(reader->bytes - gathering->first_byte, 1);
+    double coming =
+        MIN(source_remaining(&reader->input->source), gathering->last_byte - reader->bytes);
+    /* The margin makes one guess enough. The floor keeps growth geometric, as for a pipe. */
+    return CLAMP(1 + 1.05 * coming / done, 1.25, MOST_GROWTH);
+}
+
+/* Waits for the next slot of the ring. NULL if the gathering has failed. */
+static struct slot *take_slot(struct gathering *gathering)
+{
+    const struct reader *reader = gathering->reader;
+    struct slot *slot = &reader->slots[gathering->claimed++ % reader->slot_count];
+    pthread_mutex_lock(&gathering->lock);
+    while (slot->taken && !gathering->failed)
+        pthread_cond_wait(&gathering->changed, &gathering->lock);
+    slot->taken = true;
+    bool failed = gathering->failed;
+    pthread_mutex_unlock(&gathering->lock);
+    return failed ? NULL : slot;
+}
+
+/* The slot for the next block, or NULL if there is none. */
+static struct slot *claim(struct gathering *gathering, double byte_limit, struct block *block)
+{
+    struct reader *reader = gathering->reader;
+    pthread_mutex_lock(&gathering->input_lock);
+    struct slot *slot = has_more(gathering, byte_limit) ? take_slot(gathering) : NULL;
+    if (slot) {
+        slot->unreadable = !input_claim(reader->input, block, &slot->parsed.error);
+        gathering->unreadable = slot->unreadable;
         reader->bytes += (double)block->text.length;
+        slot->growth = expected_growth(gathering);
     }
-    pthread_mutex_unlock(&round->lock);
+    pthread_mutex_unlock(&gathering->input_lock);
     return slot;
 }
 
-static void parse_blocks(struct round *round, struct block *block)
+/* ---- Placing its rows ---- */
+
+static struct extent extent_of(const struct rows *rows)
 {
-    const struct reader *reader = round->reader;
-    bool failed = false;
-    for (struct slot *slot; (slot = claim(round, block, failed));) {
+    return (struct extent){rows->x.rows, rows->entry_count, rows->number_count};
+}
+
+static bool check_size(struct gathering *gathering, struct extent extent)
+{
+    if (extent.rows > MOST_ROWS) {
+        gathering->failed_line = 0;
+        return FAIL(gathering->error, CLSVM_ERROR_INPUT,
+                    "more rows than the limit of %d; take a sample of them", MOST_ROWS);
+    }
+    size_t bytes = (size_t)extent.entries * (sizeof(int32_t) + sizeof(double)) +
+                   (size_t)extent.rows * sizeof(int64_t) + (size_t)extent.numbers * sizeof(double);
+    if (bytes <= MODEST_BYTES)
+        return true;
+    if (!gathering->memory_bytes)
+        gathering->memory_bytes = machine_memory();
+    /* The system would grant more, and then kill the process for using it. */
+    return bytes <= gathering->memory_bytes ||
+           FAIL(gathering->error, CLSVM_ERROR_MEMORY,
+                "out of memory: the rows of %s need more than the %zu MiB that there are",
+                gathering->reader->input->source.name.text, gathering->memory_bytes >> 20);
+}
+
+/* Makes room for the extent, and where there is too little, for `growth` times as much. */
+static bool make_room(struct gathering *gathering, struct extent extent, double growth)
+{
+    struct rows *rows = gathering->rows;
+    bool more_rows = extent.rows >= rows->start_capacity;
+    bool more_entries = extent.entries > rows->entry_capacity || !rows->x.index;
+    while ((more_rows || more_entries) && gathering->copying)
+        pthread_cond_wait(&gathering->changed, &gathering->lock);
+    if (more_rows) {
+        int64_t capacity = MIN((int64_t)(growth * (double)extent.rows), MOST_ROWS);
+        int64_t width = extent.rows ? extent.numbers / extent.rows : 0;
+        if (!rows_resize_starts(rows, capacity + 1, gathering->error) ||
+            !rows_resize_numbers(rows, capacity * width, gathering->error))
+            return false;
+        prefer_huge_pages(rows->x.start);
+        prefer_huge_pages(rows->numbers);
+    }
+    if (more_entries) {
+        if (!rows_resize_entries(rows, (int64_t)(growth * (double)extent.entries),
+                                 gathering->error))
+            return false;
+        prefer_huge_pages(rows->x.index);
+        prefer_huge_pages(rows->x.value);
+    }
+    return true;
+}
+
+/* Counts a block's rows, lines and findings in with those before it. */
+static bool place(struct gathering *gathering, const struct slot *slot)
+{
+    struct reader *reader = gathering->reader;
+    struct rows *rows = gathering->rows;
+    const struct rows *part = &slot->parsed.rows;
+    struct extent extent = {(int64_t)rows->x.rows + part->x.rows,
+                            rows->entry_count + part->entry_count,
+                            rows->number_count + part->number_count};
+    double growth = slot->parsed.error.status == CLSVM_OK ? slot->growth : 1;
+    if (!check_size(gathering, extent) || !make_room(gathering, extent, growth))
+        return false;
+    rows->x.rows = (int32_t)extent.rows;
+    rows->entry_count = extent.entries;
+    rows->number_count = extent.numbers;
+    rows->largest_index = MAX(rows->largest_index, part->largest_index);
+    findings_merge(&reader->findings, &slot->parsed.findings, reader->input->line);
+    reader->input->line += slot->parsed.lines;
+    return true;
+}
+
+static void copy_rows(const struct rows *rows, struct extent first, const struct rows *part)
+{
+    if (part->x.rows == 0)
+        return;
+    for (int32_t r = 1; r <= part->x.rows; r++)
+        rows->x.start[first.rows + r] = first.entries + part->x.start[r];
+    size_t entries = (size_t)part->entry_count, numbers = (size_t)part->number_count;
+    memcpy(rows->x.index + first.entries, part->x.index, entries * sizeof *part->x.index);
+    memcpy(rows->x.value + first.entries, part->x.value, entries * sizeof *part->x.value);
+    memcpy(rows->numbers + first.numbers, part->numbers, numbers * sizeof *part->numbers);
+}
+
+static void take_error(struct gathering *gathering, const struct slot *slot)
+{
+    gathering->failed = true;
+    *gathering->error = slot->parsed.error;
+    if (!slot->unreadable && slot->parsed.error.status == CLSVM_ERROR_INPUT) {
+        gathering->failed_line = gathering->reader->input->line;
+        gathering->reader->not_a_row = slot->parsed.not_a_row;
+    }
+}
+
+/* Moves the next block in order into the rows. It lets go of the lock while it copies. */
+static void settle(struct gathering *gathering, struct slot *slot)
+{
+    struct extent first = extent_of(gathering->rows);
+    slot->waiting = false;
+    if (!slot->unreadable && !place(gathering, slot)) {
+        gathering->failed = true;
+        return;
+    }
+    if (slot->parsed.error.status != CLSVM_OK)
+        take_error(gathering, slot);
+    if (slot->unreadable)
+        return;
+    gathering->placed++;
+    gathering->copying++;
+    pthread_mutex_unlock(&gathering->lock);
+    copy_rows(gathering->rows, first, &slot->parsed.rows);
+    pthread_mutex_lock(&gathering->lock);
+    gathering->copying--;
+    slot->taken = false;
+}
+
+/* Leaves a parsed block to be settled in its turn, and settles all whose turn has come. */
+static void hand_in(struct gathering *gathering, struct slot *slot)
+{
+    const struct reader *reader = gathering->reader;
+    pthread_mutex_lock(&gathering->lock);
+    slot->waiting = true;
+    while (!gathering->failed &&
+           (slot = &reader->slots[gathering->placed % reader->slot_count])->waiting) {
+        settle(gathering, slot);
+        pthread_cond_broadcast(&gathering->changed);
+    }
+    pthread_mutex_unlock(&gathering->lock);
+}
+
+/* ---- The whole ---- */
+
+static void work(struct gathering *gathering, double byte_limit, struct block *block)
+{
+    const struct reader *reader = gathering->reader;
+    for (struct slot *slot; (slot = claim(gathering, byte_limit, block));) {
+        slot->unreadable =
+            slot->unreadable || !input_fetch(reader->input, block, &slot->parsed.error);
         if (!slot->unreadable)
-            slot->unreadable = !input_fetch(reader->input, block, &slot->parsed.error);
-        failed = slot->unreadable || !parse_block(block, &reader->format, &slot->parsed);
+            parse_block(block, &reader->format, &slot->parsed);
+        hand_in(gathering, slot);
     }
 }
 
@@ -105,128 +280,32 @@ static bool check_columns(const struct reader *reader, clsvm_error *error)
                       fewest.value, reader->format.rules.training ? "file" : "model", needed);
 }
 
-/* Places a slot's rows after those before it, and takes in its lines and findings. */
-static void place_slot(struct reader *reader, struct slot *slot, struct extent *extent)
-{
-    const struct parsed *parsed = &slot->parsed;
-    slot->first = *extent;
-    extent->rows += parsed->rows.x.rows;
-    extent->entries += parsed->rows.entry_count;
-    extent->numbers += parsed->rows.number_count;
-    findings_merge(&reader->findings, &parsed->findings, reader->input->line);
-    reader->input->line += parsed->lines;
-}
-
-static bool check_size(const struct reader *reader, struct extent extent, clsvm_error *error)
-{
-    if (extent.rows > MOST_ROWS)
-        return input_fail(reader->input, 0, error,
-                          "more rows than the limit of %d; take a sample of them", MOST_ROWS);
-    size_t bytes = (size_t)extent.entries * (sizeof(int32_t) + sizeof(double)) +
-                   (size_t)extent.rows * sizeof(int64_t) + (size_t)extent.numbers * sizeof(double);
-    if (bytes > MODEST_BYTES && bytes > machine_memory())
-        return FAIL(error, CLSVM_ERROR_MEMORY,
-                    "out of memory: the rows of %s need more than the %zu MiB that there are",
-                    reader->input->source.name.text, machine_memory() >> 20);
-    return true;
-}
-
-/* Makes room for the extent, and where there is too little, for `growth` times as much. */
-static bool make_room(struct rows *rows, struct extent extent, double growth, clsvm_error *error)
-{
-    if (extent.rows >= rows->start_capacity) {
-        int64_t capacity = MIN((int64_t)(growth * (double)extent.rows), MOST_ROWS);
-        int64_t width = extent.rows ? extent.numbers / extent.rows : 0;
-        if (!rows_resize_starts(rows, capacity + 1, error) ||
-            !rows_resize_numbers(rows, capacity * width, error))
-            return false;
-        prefer_huge_pages(rows->x.start);
-        prefer_huge_pages(rows->numbers);
-    }
-    if (extent.entries > rows->entry_capacity || !rows->x.index) {
-        if (!rows_resize_entries(rows, (int64_t)(growth * (double)extent.entries), error))
-            return false;
-        prefer_huge_pages(rows->x.index);
-        prefer_huge_pages(rows->x.value);
-    }
-    return true;
-}
-
-/* By what factor rows are likely to grow, if they come from the text between two places. */
-static double expected_growth(const struct reader *reader, double first_byte, double byte_limit)
-{
-    if (!has_more(reader, byte_limit))
-        return 1;
-    double done = MAX(reader->bytes - first_byte, 1);
-    double coming = MIN(source_remaining(&reader->input->source), byte_limit - reader->bytes);
-    /* The margin makes one guess enough. The floor keeps growth geometric, as for a pipe. */
-    return CLAMP(1 + 1.05 * coming / done, 1.5, MOST_GROWTH);
-}
-
-static void copy_slot(struct rows *rows, const struct slot *slot)
-{
-    const struct rows *part = &slot->parsed.rows;
-    if (part->x.rows == 0)
-        return;
-    for (int32_t r = 1; r <= part->x.rows; r++)
-        rows->x.start[slot->first.rows + r] = slot->first.entries + part->x.start[r];
-    size_t entries = (size_t)part->entry_count, numbers = (size_t)part->number_count;
-    memcpy(rows->x.index + slot->first.entries, part->x.index, entries * sizeof *part->x.index);
-    memcpy(rows->x.value + slot->first.entries, part->x.value, entries * sizeof *part->x.value);
-    memcpy(rows->numbers + slot->first.numbers, part->numbers, numbers * sizeof *part->numbers);
-}
-
-static bool report_slot(struct reader *reader, const struct slot *slot, clsvm_error *error)
-{
-    reader->not_a_row = !slot->unreadable && slot->parsed.not_a_row;
-    *error = slot->parsed.error;
-    if (slot->unreadable || error->status != CLSVM_ERROR_INPUT)
-        return false;
-    return input_locate(reader->input, reader->input->line, error);
-}
-
-static bool run_round(struct reader *reader, double first_byte, double byte_limit,
-                      struct rows *rows, clsvm_error *error)
-{
-    bool parallel = reader->bytes >= SERIAL_BYTES;
-    double round_end = parallel ? reader->bytes + reader->slot_count * BLOCK_BYTES : SERIAL_BYTES;
-    struct round round = {reader, MIN(round_end, byte_limit), PTHREAD_MUTEX_INITIALIZER, 0, false};
-#pragma omp parallel num_threads(reader->threads) if (parallel)
-    parse_blocks(&round, &reader->blocks[omp_get_thread_num()]);
-    pthread_mutex_destroy(&round.lock);
-
-    struct extent extent = {rows->x.rows, rows->entry_count, rows->number_count};
-    const struct slot *failure = NULL;
-    int placed = 0;
-    for (int s = 0; s < round.claimed && !failure; s++) {
-        struct slot *slot = &reader->slots[s];
-        if (slot->parsed.error.status != CLSVM_OK)
-            failure = slot;
-        if (!slot->unreadable) {
-            place_slot(reader, &reader->slots[placed++], &extent);
-            rows->largest_index = MAX(rows->largest_index, slot->parsed.rows.largest_index);
-        }
-    }
-    double growth = failure ? 1 : expected_growth(reader, first_byte, byte_limit);
-    if (!check_size(reader, extent, error) || !make_room(rows, extent, growth, error))
-        return false;
-#pragma omp parallel for num_threads(reader->threads) if (parallel && placed > 1)
-    for (int s = 0; s < placed; s++)
-        copy_slot(rows, &reader->slots[s]);
-    rows->x.rows = (int32_t)extent.rows;
-    rows->entry_count = extent.entries;
-    rows->number_count = extent.numbers;
-    return failure ? report_slot(reader, failure, error) : check_columns(reader, error);
-}
-
 bool reader_gather(struct reader *reader, double text_bytes, struct rows *rows, clsvm_error *error)
 {
-    double first_byte = reader->bytes, byte_limit = first_byte + MAX(text_bytes, 1);
-    do {
-        if (!run_round(reader, first_byte, byte_limit, rows, error))
-            return false;
-    } while (has_more(reader, byte_limit));
-    return rows_resize_starts(rows, (int64_t)rows->x.rows + 1, error) &&
+    struct gathering gathering = {.reader = reader,
+                                  .rows = rows,
+                                  .first_byte = reader->bytes,
+                                  .last_byte = reader->bytes + MAX(text_bytes, 1),
+                                  .input_lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .changed = PTHREAD_COND_INITIALIZER,
+                                  .failed_line = -1,
+                                  .error = error};
+    /* A later chunk starts with one block, which from a slow pipe is all there is. */
+    double serial_end = MAX(SERIAL_BYTES, reader->bytes + 1);
+    work(&gathering, MIN(serial_end, gathering.last_byte), &reader->blocks[0]);
+    if (!gathering.failed && has_more(&gathering, gathering.last_byte)) {
+#pragma omp parallel num_threads(reader->threads)
+        work(&gathering, gathering.last_byte, &reader->blocks[omp_get_thread_num()]);
+    }
+    pthread_mutex_destroy(&gathering.input_lock);
+    pthread_mutex_destroy(&gathering.lock);
+    pthread_cond_destroy(&gathering.changed);
+    if (gathering.failed)
+        return gathering.failed_line >= 0 &&
+               input_locate(reader->input, gathering.failed_line, error);
+    return check_columns(reader, error) &&
+           rows_resize_starts(rows, (int64_t)rows->x.rows + 1, error) &&
            rows_resize_entries(rows, rows->entry_count, error) &&
            rows_resize_numbers(rows, rows->number_count, error);
 }

@@ -1,6 +1,7 @@
-/* Gathers the rows of an input, in rounds. In a round each thread in turn claims a block, which is
- * where gzip is inflated, and parses it while the others claim theirs. Then all threads copy the
- * rows into place. Only the rows grow with the file; the text is never held. */
+/* Gathers the rows of an input. Threads take turns to claim a block, which is where gzip is
+ * inflated, and parse their blocks side by side. Parsed blocks are given their places in the file's
+ * order, and are copied there side by side too. Only the rows grow with the file; the text is never
+ * held. */
 #ifndef CLSVM_IO_READER_H
 #define CLSVM_IO_READER_H
 
@@ -16,7 +17,7 @@ struct reader {
     bool not_a_row;           /* as in struct parsed, after a failure */
 
     struct block *blocks; /* [threads] */
-    struct slot *slots;   /* [slot_count]: the blocks of a round, parsed */
+    struct slot *slots;   /* [slot_count]: a ring of blocks on their way into the rows */
     int slot_count;
     struct pool pool;
 };
@@ -26,7 +27,7 @@ bool reader_start(struct reader *reader, struct input *input, struct row_format 
                   clsvm_error *error);
 
 /* Fills empty `rows` from about `text_bytes` of text, which may be INFINITY, or until the input
- * stalls. After an error in the text, they hold the rows before it. */
+ * stalls. After an error in the text, they hold the rows before it, and the reader is spent. */
 bool reader_gather(struct reader *reader, double text_bytes, struct rows *rows, clsvm_error *error);
 
 void reader_free(struct reader *reader);

@@ -125,7 +125,7 @@ static bool parse_coefficients(struct parser *parser)
     for (int32_t i = 0; i < count; i++) {
         double coefficient;
         if (!line_real(&line, &coefficient)) {
-            parser->parsed->not_a_row = !scan_real(parser->line, &coefficient);
+            parser->parsed->not_a_row = !is_digit(*parser->line) && !strchr("+-.", *parser->line);
             return FAIL(parser->error, CLSVM_ERROR_INPUT,
                         "%s where coefficient %" PRId32 " of %" PRId32
                         " should be a finite number; the model is damaged, so train it again",

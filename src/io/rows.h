@@ -49,7 +49,7 @@ struct parsed {
     bool not_a_row;    /* the line at fault does not even start with a number */
 };
 
-/* Replaces the contents of `parsed`, and reuses its memory. */
+/* Replaces the contents of `parsed`, and reuses its memory. On success its status is CLSVM_OK. */
 bool parse_block(const struct block *block, const struct row_format *format, struct parsed *parsed);
 
 #endif

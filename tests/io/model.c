@@ -69,7 +69,7 @@ START_TEST(reads_a_model_as_it_was_passed_around)
         "sed G model",
         "printf '\\357\\273\\277'; cat model",
         "gzip <model",
-        "cat model; echo 'trained on: iris'",
+        "cat model; echo 'info: trained on iris'",
     };
     write_file("model", SMALL);
     for (size_t i = 0; i < COUNT_OF(CHANGES); i++) {
