@@ -101,16 +101,33 @@ static bool open_nameless(struct destination *destination, const char *folder, m
     return destination->descriptor >= 0;
 }
 
+/* Finds out now what would otherwise make rename() fail, after all the work. */
+static bool check_replaceable(const struct destination *destination, const struct stat *folder)
+{
+    uid_t user = geteuid();
+    if (folder->st_mode & S_ISVTX && user != 0 && user != folder->st_uid &&
+        user != destination->status.st_uid)
+        return fail_with(EPERM);
+    struct statx status;
+    bool mounted = statx(AT_FDCWD, destination->target, 0, 0, &status) == 0 &&
+                   status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+    return !mounted || fail_with(EBUSY);
+}
+
 static bool open_temporary(struct destination *destination)
 {
     char folder[PATH_MAX];
+    struct stat status;
     struct short_path name;
     snprintf(name.text, sizeof name.text, ".clsvm-%x-%llx.tmp", (unsigned)gettid(),
              (unsigned long long)(clock_seconds() * 1e9));
     if (!path_beside(folder, destination->target, ".") ||
         !path_beside(destination->temporary, destination->target, name.text) ||
-        (!destination->exists && stat(folder, &destination->status) != 0))
+        stat(folder, &status) != 0 ||
+        (destination->exists && !check_replaceable(destination, &status)))
         return false;
+    if (!destination->exists)
+        destination->status = status;
     mode_t mode = destination->exists ? S_IRUSR | S_IWUSR : NEW_FILE_MODE;
     if (open_nameless(destination, folder, mode))
         return true;

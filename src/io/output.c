@@ -41,10 +41,11 @@ struct piece {
     uint32_t checksum;
 };
 
-static bool fail_output(const struct output *output, const char *verb, clsvm_error *error)
+static bool fail_output(const struct output *output, const char *verb, const char *advice,
+                        clsvm_error *error)
 {
-    return FAIL(error, CLSVM_ERROR_SYSTEM, "can't %s %s %s: %s", verb, output->role,
-                output->name.text, strerror(errno));
+    return FAIL(error, CLSVM_ERROR_SYSTEM, "can't %s %s %s: %s%s", verb, output->role,
+                output->name.text, strerror(errno), advice);
 }
 
 struct output *output_open(const char *path, const char *role, clsvm_error *error)
@@ -58,7 +59,12 @@ struct output *output_open(const char *path, const char *role, clsvm_error *erro
     output->role = role;
     if (destination_open(&output->destination, path))
         return output;
-    fail_output(output, "open", error);
+    bool irreplaceable = output->destination.exists && output_temporary_path(output);
+    fail_output(output, "open",
+                irreplaceable ? "; it is writable, but its folder does not let a new file take its "
+                                "place, so choose another name or folder"
+                              : "",
+                error);
     output_free(output);
     return NULL;
 }
@@ -80,7 +86,7 @@ struct text *output_text(struct output *output)
 static bool write_bytes(struct output *output, const void *bytes, size_t count, clsvm_error *error)
 {
     return destination_write(&output->destination, bytes, count) ||
-           fail_output(output, "write", error);
+           fail_output(output, "write", "", error);
 }
 
 /* ---- Gzip, as RFC 1952 lays it out ---- */
@@ -231,7 +237,7 @@ bool output_rows(struct output *output, int64_t count, int64_t numbers, row_form
 bool output_commit(struct output *output, clsvm_error *error)
 {
     return output_flush(output, error) && (!output->gzip || finish_gzip(output, error)) &&
-           (destination_commit(&output->destination) || fail_output(output, "write", error));
+           (destination_commit(&output->destination) || fail_output(output, "write", "", error));
 }
 
 /* ---- Which file it is ---- */

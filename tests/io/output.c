@@ -115,6 +115,24 @@ START_TEST(refuses_a_bad_path_at_once)
 }
 END_TEST
 
+START_TEST(refuses_what_it_may_not_replace)
+{
+    run_shell("mkdir shut && touch locked shut/file && chmod 444 locked && chmod 666 shut/file && "
+              "chmod 555 shut && chmod 777 .");
+    enum {
+        NOBODY = 65534
+    };
+    uid_t user = geteuid();
+    if (user == 0 && seteuid(NOBODY) != 0) {
+        chmod("shut", S_IRWXU);
+        return; /* a container with root alone, to whom nothing is refused */
+    }
+    EXPECT_REFUSAL(output_open("locked", "test file", &test_error), "Permission denied");
+    EXPECT_REFUSAL(output_open("shut/file", "test file", &test_error), "its folder does not let");
+    ck_assert(seteuid(user) == 0 && chmod("shut", S_IRWXU) == 0);
+}
+END_TEST
+
 START_TEST(keeps_permissions)
 {
     umask(027);
@@ -202,6 +220,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, survives_a_size_limit, 0, 2);
     tcase_add_test(tests, reports_a_full_device);
     tcase_add_test(tests, refuses_a_bad_path_at_once);
+    tcase_add_test(tests, refuses_what_it_may_not_replace);
     tcase_add_test(tests, keeps_permissions);
     tcase_add_test(tests, follows_links);
     tcase_add_test(tests, writes_to_pipes_and_descriptors_in_place);
