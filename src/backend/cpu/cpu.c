@@ -12,11 +12,13 @@
 #include "base/machine.h"
 
 enum {
-    SET_SIZE = 256,
+
     TABLE_MEMORY_SHARE = 4 /* by default tables may take one part in this many */
 };
 
+/* Sparse rows are faster up to a density of 0.45 with 16 columns, and of 0.2 with 3,000. */
 static const double DENSE_FROM = 0.3;
+
 static const double STEP_TIME = 150;        /* nanoseconds, with its share of selection and tile */
 static const double TABLE_READ_TIME = 0.15; /* nanoseconds for a float, from main memory */
 
@@ -58,21 +60,23 @@ static double table_read_time(enum precision precision)
     return TABLE_READ_TIME * (double)real_size(precision) / sizeof(float);
 }
 
-/* Nanoseconds for one kernel value in a large product, on one core. */
+/* Nanoseconds for one kernel value in a large product, on one core. The figures were fitted on an
+ * AMD Zen 5, where a vector multiply-add takes 0.14 from registers and 0.3 from a line. */
 static double value_time(const struct cpu *cpu, clsvm_kernel kernel, struct shape shape,
                          enum precision precision)
 {
     if (shape.form == FORM_TABLE)
         return table_read_time(precision);
     double lanes = BUILDS[cpu->instructions].vector_bytes / (double)real_size(precision);
-    double function = kernel == CLSVM_LINEAR ? 0.5 : 2;
+    double function = (kernel == CLSVM_LINEAR ? 0.5 : 2.5) / lanes;
     if (shape.form == FORM_DENSE)
-        return (function + 0.15 * shape.columns) / lanes;
+        return function + 0.14 * shape.columns / lanes;
+    bool few = shape.columns <= FEW_COLUMNS;
     if (precision == PRECISION_DIFFERENCES)
-        return function / lanes + 4 * shape.row_entries;
-    double by_lines = 0.3 * shape.row_entries / lanes;
-    double by_lists = 0.01 * shape.row_entries + 0.3 * shape.overlap;
-    return function / lanes + MIN(by_lines, by_lists);
+        return function + (few ? 0.3 * shape.columns / lanes : 4 * shape.row_entries);
+    double by_lines = (few ? 0.3 : 0.5) * shape.row_entries / lanes;
+    double by_lists = 0.008 * shape.row_entries + 0.15 * shape.overlap;
+    return function + (few ? by_lines : MIN(by_lines, by_lists));
 }
 
 static struct shape shape_of(const struct layout *layout)
@@ -260,7 +264,7 @@ struct backend *cpu_open(int threads, size_t table_bytes, clsvm_error *error)
         .threads = threads,
         .dense_from = DENSE_FROM,
         .table_bytes = table_bytes ? table_bytes : machine_memory() / TABLE_MEMORY_SHARE,
-        .set_size = SET_SIZE,
+        .set_size = SET_CAPACITY,
         .step_cost = STEP_TIME / TABLE_READ_TIME,
         .reentrant = true,
     };

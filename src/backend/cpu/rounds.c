@@ -1,7 +1,6 @@
 #include "backend/cpu/rounds.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "backend/cpu/product.h"
 #include "backend/cpu/select.h"
@@ -20,7 +19,7 @@ static const double WHOLE_GAP_SHARE = 1e-3;
 static const double TOLERANCE_SHARE = 0.95;
 
 /* Up to this many nanoseconds a value, tile rows are computed as steps need them. Dearer ones are
- * computed all together, where they share the loads of the panel and the crew can help. */
+ * computed all together if that gains: dense rows then share their loads, and a crew can help. */
 static const double LAZY_VALUE_TIME = 1.0;
 
 enum {
@@ -132,7 +131,8 @@ static bool prepare_tile(struct rounds *rounds)
 
     if (operands->rows->form == FORM_TABLE)
         return true;
-    if (operands->value_time <= LAZY_VALUE_TIME)
+    bool gains = operands->rows->form == FORM_DENSE || rounds->crew->size > 1;
+    if (operands->value_time <= LAZY_VALUE_TIME || !gains)
         return operands->routines->pack(space, operands, whole_span(rows));
     set->filled = true;
     return fill_square(rounds->crew, operands, rows, set->tile, (size_t)set->stride);
@@ -166,16 +166,27 @@ static int32_t scatter_set(struct rounds *rounds, int32_t *rows, double *weights
     return moved;
 }
 
-/* Keeps the more recent half of the set, and returns the others to the ranking. */
+/* Keeps half a set, and returns the others to the ranking. Free variables are the likeliest to move
+ * again, so they stay first; of equals, the more recent. */
 static void retire_variables(struct rounds *rounds)
 {
     struct working_set *set = &rounds->set;
-    int32_t kept = MIN(set->count, rounds->set_size / 2), retired = set->count - kept;
-    for (int32_t s = 0; s < retired; s++) {
-        int32_t i = rounds->variable[s];
-        rounds->ranking.freedom[i] = (uint8_t)freedom_at(rounds->problem, i);
+    bool is_free[SET_CAPACITY];
+    int32_t free_count = 0;
+    for (int32_t s = 0; s < set->count; s++) {
+        is_free[s] = (set->beta[s] > set->low[s]) & (set->beta[s] < set->high[s]);
+        free_count += is_free[s];
     }
-    memmove(rounds->variable, rounds->variable + retired, (size_t)kept * sizeof(int32_t));
+
+    int32_t leaving = set->count - rounds->set_size / 2, bound_count = set->count - free_count;
+    int32_t to_leave[2] = {leaving, leaving - bound_count}, kept = 0;
+    for (int32_t s = 0; s < set->count; s++) {
+        int32_t i = rounds->variable[kept] = rounds->variable[s];
+        bool leaves = to_leave[is_free[s]]-- > 0;
+        int freedom = freedom_of(set->beta[s], set->low[s], set->high[s], set->group[s]);
+        rounds->ranking.freedom[i] = (uint8_t)(leaves * freedom);
+        kept += !leaves;
+    }
     set->count = kept;
     set->filled = false;
 }

@@ -6,9 +6,10 @@
 #include "backend/cpu/workspace.h"
 
 enum {
-    SET_CAPACITY = PANEL_LANES, /* a power of two */
-    WIDEST_VECTOR = 16,         /* in lanes */
-    BUCKET_SIZE = 16            /* variables that share a peak; it divides BLOCK_ROWS */
+    /* A power of two. Half as many variables need more rounds, and twice as many dearer steps. */
+    SET_CAPACITY = PANEL_LANES,
+    WIDEST_VECTOR = 16, /* in lanes */
+    BUCKET_SIZE = 16    /* variables that share a peak; it divides BLOCK_ROWS */
 };
 
 /* Some consecutive positions of a list. */
@@ -71,7 +72,7 @@ struct routines {
     void (*accumulate_table)(const struct packed *table, struct span rows, struct row_list basis,
                              const double *weights, double *out);
 
-    /* to[c * stride + r] = from[r * stride + c] */
+    /* to[c * stride + r] = from[r * stride + c]. It reads and writes whole, aligned vectors. */
     void (*transpose)(const void *from, int32_t rows, int32_t columns, void *to, size_t stride);
 
     /* The linear kernel. normal += the sum of basis rows times weights; out[r] += row r . normal */

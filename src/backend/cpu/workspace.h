@@ -6,7 +6,8 @@
 
 enum {
     PANEL_LANES = 512, /* the most; a wider panel falls out of the second-level cache */
-    BLOCK_ROWS = 48    /* the most rows that meet a panel at once */
+    BLOCK_ROWS = 48,   /* the most rows that meet a panel at once */
+    FEW_COLUMNS = 512  /* up to here all sparse columns are lines, which spares looking them up */
 };
 
 /* Where a sparse panel keeps a column. */

@@ -44,7 +44,8 @@ static bool pack(struct workspace *space, const struct operands *operands, struc
     }
     if (basis->form == FORM_DENSE)
         return pack_dense(space, basis);
-    return by_differences(basis) || pack_sparse(space, basis);
+    bool merged = by_differences(basis) && basis->columns > FEW_COLUMNS;
+    return merged || pack_sparse(space, basis);
 }
 
 /* The divisor that brings weights of any size within float's range. */
@@ -89,14 +90,10 @@ static void measure(const struct panel *panel, const struct operands *operands, 
     }
     for (int32_t r = 0; r < rows.count; r++, out += stride) {
         struct entries row = sparse_row(matrix, span_row(rows, r));
-        if (!by_differences(matrix)) {
+        if (by_differences(matrix))
+            measure_sparse_differences(panel, operands->basis, row, out);
+        else
             measure_sparse(panel, row, out);
-            continue;
-        }
-        out[panel->vectors - 1] = splat(0);
-        for (int32_t lane = 0; lane < panel->count; lane++)
-            ((real *)out)[lane] =
-                sparse_distance(row, sparse_row(operands->basis, panel->row[lane]));
     }
 }
 

@@ -31,8 +31,19 @@ static bool pack_dense(struct workspace *space, const struct packed *basis)
         for (int lane = 0; lane < LANES; lane++)
             rows[lane] = dense_row(basis, panel->row[first + MIN(lane, lanes - 1)]);
         vector used = splat((real)lanes), numbers = {EACH_LANE(LANE_PLUS, 0)};
+        size_t c = 0;
+        for (; c + LANES <= columns; c += LANES) {
+            vector square[LANES];
+            UNROLLED
+            for (int lane = 0; lane < LANES; lane++)
+                square[lane] = load_unaligned(rows[lane] + c);
+            transpose_square(square);
+            UNROLLED
+            for (int i = 0; i < LANES; i++)
+                lines[c + i] = if_greater(used, numbers, square[i], splat(0));
+        }
 #define LANE_VALUE(lane, column) rows[lane][column]
-        for (size_t c = 0; c < columns; c++)
+        for (; c < columns; c++)
             lines[c] = if_greater(used, numbers, (vector){EACH_LANE(LANE_VALUE, c)}, splat(0));
     }
     return true;

@@ -75,21 +75,18 @@ static void find_diagonal(struct smo *smo)
     const struct packed *matrix = smo->operands->basis;
     vector *diagonal = (vector *)smo->diagonal;
     diagonal[smo->vectors - 1] = splat(0);
-    if (set->filled) {
-        for (int32_t i = 0; i < set->count; i++)
-            smo->diagonal[i] = ((const real *)tile_row(smo, i))[i];
-    } else if (matrix->form == FORM_TABLE) {
-        for (int32_t i = 0; i < set->count; i++)
-            smo->diagonal[i] = table_row(matrix, set->row[i])[set->row[i]];
-    } else {
-        /* A row's dot product with itself is its norm, and its distance from itself is zero. */
-        struct formula formula = formula_of(smo->operands);
-        const vector *norms = smo->panel->norms;
-        for (int32_t v = 0; v < smo->vectors; v++)
-            diagonal[v] =
-                kernel_value(formula.type, formula.type == KERNEL_RBF ? splat(0) : norms[v],
-                             formula.gamma, formula.coef0, formula.degree);
-    }
+    for (int32_t i = 0; i < set->count; i++)
+        smo->diagonal[i] = matrix->form == FORM_TABLE ? table_row(matrix, set->row[i])[set->row[i]]
+                                                      : (real)matrix->norms[set->row[i]];
+    if (matrix->form == FORM_TABLE)
+        return;
+
+    /* A row's dot product with itself is its norm, and its distance from itself is zero. */
+    struct formula formula = formula_of(smo->operands);
+    for (int32_t v = 0; v < smo->vectors; v++)
+        diagonal[v] =
+            kernel_value(formula.type, formula.type == KERNEL_RBF ? splat(0) : diagonal[v],
+                         formula.gamma, formula.coef0, formula.degree);
 }
 
 static void start_smo(struct smo *smo)

@@ -7,7 +7,6 @@
 #include "backend/cpu/simd/vector.h"
 
 enum {
-    FEW_COLUMNS = 512,     /* up to here all are lines, which spares looking them up */
     LINES_BYTES = 4 << 20, /* lines beyond the caches are no faster than lists */
     SHORT_LIST = 16,       /* lists up to this length are copied whole, without a branch */
     PIECE_ENTRIES = 128,   /* of a row, sorted into lines and lists at once */
@@ -85,13 +84,12 @@ static bool place_columns(struct workspace *space, const struct packed *basis)
             slot->start = listed += slot->length;
     }
 
-    /* A short list's worth is read from any slot's start, be it a line's or an empty one's. */
-    size_t room = (size_t)MAX(listed, lines) + SHORT_LIST, spare = room - (size_t)listed;
+    size_t room = (size_t)listed + SHORT_LIST; /* a short list's worth is read from each start */
     panel->list_lanes = RESERVE(space, BUFFER_LIST_LANES, uint16_t, room);
     panel->list_values = RESERVE(space, BUFFER_LIST_VALUES, real, room);
     if (!panel->list_lanes || !panel->list_values)
         return false;
-    memset((real *)panel->list_values + listed, 0, spare * sizeof(real));
+    memset((real *)panel->list_values + listed, 0, SHORT_LIST * sizeof(real));
     return clear_lines(space, lines);
 }
 
@@ -154,41 +152,55 @@ INLINE void add_lines(const struct panel *panel, struct entries row, bool contin
             add_strip(panel, row, v, width, continues, out);
 }
 
-/* Adds the products of at most PIECE_ENTRIES entries. Lists vary in length, so a loop over each
- * would mispredict its end; they are strung together first, and then added in one loop. */
-static void add_piece(const struct panel *panel, struct entries piece, vector *out)
+/* Adds value times list, for each of some lists. They vary in length, so a loop over each would
+ * mispredict its end; they are strung together first, and then added in one loop. */
+INLINE void add_lists(const struct panel *panel, const struct slot *lists, const real *values,
+                      int64_t count, real *sums)
 {
-    int32_t lines[PIECE_ENTRIES];
-    real line_values[PIECE_ENTRIES], products[PIECE_ENTRIES * SHORT_LIST];
+    real products[PIECE_ENTRIES * SHORT_LIST];
     uint16_t lanes[PIECE_ENTRIES * SHORT_LIST];
-    const struct slot *slots = panel->slots;
     const uint16_t *list_lanes = panel->list_lanes;
     const real *list_values = panel->list_values;
-    real *sums = (real *)out;
-    int64_t line_count = 0, product_count = 0;
-
-    for (int64_t e = 0; e < piece.count; e++) {
-        struct slot slot = slots[piece.index[e]];
-        real value = piece.value[e];
-        if (__builtin_expect(slot.length > SHORT_LIST, false)) {
-            for (int32_t i = slot.start; i < slot.start + slot.length; i++)
-                sums[list_lanes[i]] += value * list_values[i];
+    int64_t strung = 0;
+    for (int64_t l = 0; l < count; l++) {
+        struct slot list = lists[l];
+        if (__builtin_expect(list.length > SHORT_LIST, false)) {
+            for (int32_t i = list.start; i < list.start + list.length; i++)
+                sums[list_lanes[i]] += values[l] * list_values[i];
             continue;
         }
-        lines[line_count] = slot.start;
-        line_values[line_count] = value;
-        line_count += slot.length == SLOT_LINE;
-        memcpy(lanes + product_count, list_lanes + slot.start, sizeof(uint16_t[SHORT_LIST]));
+        memcpy(lanes + strung, list_lanes + list.start, sizeof(uint16_t[SHORT_LIST]));
         UNROLLED
         for (int i = 0; i < SHORT_LIST; i += LANES) {
-            vector product = value * load_unaligned(list_values + slot.start + i);
-            memcpy(products + product_count + i, &product, sizeof product);
+            vector product = values[l] * load_unaligned(list_values + list.start + i);
+            memcpy(products + strung + i, &product, sizeof product);
         }
-        product_count += slot.length + (slot.length == SLOT_LINE);
+        strung += list.length;
+    }
+    for (int64_t i = 0; i < strung; i++)
+        sums[lanes[i]] += products[i];
+}
+
+/* Adds the products of at most PIECE_ENTRIES entries. The slots are fetched in a loop of their own,
+ * where their cache misses overlap. */
+static void add_piece(const struct panel *panel, struct entries piece, vector *out)
+{
+    struct slot slots[PIECE_ENTRIES];
+    for (int64_t e = 0; e < piece.count; e++)
+        slots[e] = panel->slots[piece.index[e]];
+
+    int32_t lines[PIECE_ENTRIES];
+    real line_values[PIECE_ENTRIES], list_values[PIECE_ENTRIES];
+    int64_t line_count = 0, list_count = 0;
+    for (int64_t e = 0; e < piece.count; e++) {
+        struct slot slot = slots[list_count] = slots[e];
+        lines[line_count] = slot.start;
+        line_values[line_count] = list_values[list_count] = piece.value[e];
+        line_count += slot.length == SLOT_LINE;
+        list_count += slot.length > 0;
     }
     add_lines(panel, (struct entries){lines, line_values, line_count}, true, out);
-    for (int64_t i = 0; i < product_count; i++)
-        sums[lanes[i]] += products[i];
+    add_lists(panel, slots, list_values, list_count, (real *)out);
 }
 
 /* The dot products of one row. */
@@ -205,23 +217,37 @@ INLINE void measure_sparse(const struct panel *panel, struct entries row, vector
     }
 }
 
-/* The sum of squared differences, by a merge without branches. */
-static inline real sparse_distance(struct entries a, struct entries b)
+/* The sum of squared differences. */
+static inline real merge_distance(struct entries a, struct entries b)
 {
     real sum = 0;
-    int64_t i = 0, j = 0;
-    while (i < a.count && j < b.count) {
-        bool in_a = a.index[i] <= b.index[j], in_b = b.index[j] <= a.index[i];
-        real difference = (real)in_a * a.value[i] - (real)in_b * b.value[j];
+    for (int64_t i = 0, j = 0; i < a.count || j < b.count;) {
+        bool in_a = j == b.count || (i < a.count && a.index[i] <= b.index[j]);
+        bool in_b = !in_a || (j < b.count && a.index[i] == b.index[j]);
+        real difference = (in_a ? a.value[i++] : 0) - (in_b ? b.value[j++] : 0);
         sum += difference * difference;
-        i += in_a;
-        j += in_b;
     }
-    for (; i < a.count; i++)
-        sum += a.value[i] * a.value[i];
-    for (; j < b.count; j++)
-        sum += b.value[j] * b.value[j];
     return sum;
+}
+
+/* The sums of squared differences of one row. A column counts if either row has it, so an inverted
+ * index is of no use: few columns are all visited, and many are merged. */
+static inline void measure_sparse_differences(const struct panel *panel, const struct packed *basis,
+                                              struct entries row, vector *out)
+{
+    int32_t vectors = panel->vectors;
+    memset(out, 0, (size_t)vectors * sizeof *out);
+    if (basis->columns > FEW_COLUMNS) {
+        for (int32_t lane = 0; lane < panel->count; lane++)
+            ((real *)out)[lane] = merge_distance(row, sparse_row(basis, panel->row[lane]));
+        return;
+    }
+    const vector *line = panel->lines;
+    for (int32_t c = 0, e = 0; c < basis->columns; c++, line += vectors) {
+        real value = e < row.count && row.index[e] == c ? row.value[e++] : 0;
+        for (int32_t v = 0; v < vectors; v++)
+            out[v] = multiply_add(line[v] - value, line[v] - value, out[v]);
+    }
 }
 
 #endif

@@ -5,9 +5,8 @@
 #include "backend/cpu/simd/block.h"
 
 enum {
-    STRETCH = 2048,    /* rows summed at once; their doubles stay in the first-level cache */
-    GATHER_SPREAD = 8, /* rows further apart than this, on average, are fetched one by one */
-    MIRROR_SIDE = 16   /* a square of this side uses all of each cache line that it touches */
+    STRETCH = 2048,   /* rows summed at once; their doubles stay in the first-level cache */
+    GATHER_SPREAD = 8 /* rows further apart than this, on average, are fetched one by one */
 };
 
 /* The values K(a, b) for one b, indexed by a. */
@@ -110,10 +109,19 @@ static void accumulate_table(const struct packed *table, struct span rows, struc
 
 static void transpose(const void *from, int32_t rows, int32_t columns, void *to, size_t stride)
 {
-    for (int32_t first = 0; first < rows; first += MIRROR_SIDE)
-        for (size_t c = 0; c < (size_t)columns; c++)
-            for (size_t r = (size_t)first; r < (size_t)MIN(first + MIRROR_SIDE, rows); r++)
-                ((real *)to)[c * stride + r] = ((const real *)from)[r * stride + c];
+    size_t step = stride / LANES;
+    for (int32_t c = 0; c < columns; c += LANES) {
+        for (int32_t r = 0; r < rows; r += LANES) {
+            vector square[LANES];
+            UNROLLED
+            for (int i = 0; i < LANES; i++)
+                square[i] = ((const vector *)from)[MIN(r + i, rows - 1) * step + c / LANES];
+            transpose_square(square);
+            UNROLLED
+            for (int i = 0; i < LANES; i++)
+                ((vector *)to)[(c + i) * step + r / LANES] = square[i];
+        }
+    }
 }
 
 #endif

@@ -132,6 +132,25 @@ INLINE vector largest_lane(vector x)
     return larger(x, ACROSS(x, 1));
 }
 
+/* Transposes LANES vectors, by as many perfect shuffles as LANES has factors of two. */
+INLINE void transpose_square(vector *square)
+{
+#define LANE_DEALT(lane, first) ((first) + (lane) / 2 + (lane) % 2 * LANES)
+    UNROLLED
+    for (int pass = 0; pass < __builtin_ctz(LANES); pass++) {
+        vector dealt[LANES];
+        UNROLLED
+        for (size_t i = 0; i < LANES / 2; i++) {
+            vector a = square[i], b = square[i + LANES / 2];
+            dealt[2 * i] = __builtin_shufflevector(a, b, EACH_LANE(LANE_DEALT, 0));
+            dealt[2 * i + 1] = __builtin_shufflevector(a, b, EACH_LANE(LANE_DEALT, LANES / 2));
+        }
+        UNROLLED
+        for (int i = 0; i < LANES; i++)
+            square[i] = dealt[i];
+    }
+}
+
 INLINE double sum_of_lanes(double_vector x)
 {
     if (DOUBLE_LANES > 4)
