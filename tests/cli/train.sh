@@ -143,12 +143,13 @@ check 'hints at scaling only where ranges differ' hints_at_scaling
 
 shows_progress() {
     noise 20000 >data
-    slow='svm-train -c 1e6 -g 100 --max-time 1.5 data model'
+    # The data comes late, so that the line is due as soon as training starts.
+    slow='(sleep 0.7; cat data) | svm-train -c 1e6 -g 100 --max-time 1 - model'
     on_terminal "$slow -q; echo quiet; $slow 2>notes; echo redirected" &
     mkdir watched
     (cd watched && ln -s ../data . && on_terminal "$slow")
     wait $!
-    expect_line 'training: 0 of 1 done, gap [0-9.e+]+ \(goal 0.001\), 0:0' watched/screen
+    expect_line 'training: 0 of 1 done, gap [0-9.e+]+ \(goal 0.001\), 0:[0-9]{2}' watched/screen
     expect_line '^redirected' screen
     expect_no_line goal screen
     expect_no_line goal notes
