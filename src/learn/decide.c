@@ -12,7 +12,8 @@ enum {
     LEAST_SWEEPS = 100
 };
 
-int32_t first_largest(const double *values, int32_t count)
+/* The position of the most votes, or of the highest probability. A tie goes to the earliest. */
+static int32_t first_largest(const double *values, int32_t count)
 {
     int32_t best = 0;
     for (int32_t i = 1; i < count; i++)
@@ -26,32 +27,38 @@ size_t decide_work(int32_t classes, bool probabilities)
     return (size_t)classes * (probabilities ? (size_t)classes + 1 : 2);
 }
 
-static int32_t vote(int32_t classes, const double *decisions, double *votes)
+/* Adds to each class the pairs that it wins by more than the sum of the two classes' margins, times
+ * `sign`. With a sign of -1 those are the pairs that it might win. */
+static inline void count_votes(int32_t classes, const double *decisions, const double *margins,
+                               double sign, double *votes)
 {
     memset(votes, 0, (size_t)classes * sizeof *votes);
-    for (int32_t i = 0; i < classes; i++)
-        for (int32_t j = i + 1; j < classes; j++)
-            cast_vote(votes, i, j, *decisions++);
+    for (int32_t i = 0; i < classes; decisions += classes - ++i) {
+        double wins = 0;
+#pragma omp simd reduction(+ : wins)
+        for (int32_t j = i + 1; j < classes; j++) {
+            double margin = margins ? sign * (margins[i] + margins[j]) : 0;
+            wins += decisions[j - i - 1] > margin ? 1 : 0;
+            votes[j] += decisions[j - i - 1] <= -margin ? 1 : 0;
+        }
+        votes[i] += wins;
+    }
+}
+
+static int32_t vote(int32_t classes, const double *decisions, double *votes)
+{
+    count_votes(classes, decisions, NULL, 0, votes);
     return first_largest(votes, classes);
 }
 
 bool vote_is_sure(int32_t classes, const double *decisions, const double *margins, double *work)
 {
-    double *sure = work, *doubtful = work + classes;
-    memset(work, 0, decide_work(classes, false) * sizeof *work);
-    for (int32_t i = 0; i < classes; i++) {
-        for (int32_t j = i + 1; j < classes; j++, decisions++) {
-            if (fabs(*decisions) > margins[i] + margins[j]) {
-                cast_vote(sure, i, j, *decisions);
-            } else {
-                doubtful[i] += 1;
-                doubtful[j] += 1;
-            }
-        }
-    }
+    double *sure = work, *possible = work + classes;
+    count_votes(classes, decisions, margins, 1, sure);
+    count_votes(classes, decisions, margins, -1, possible);
     int32_t leader = first_largest(sure, classes);
     for (int32_t c = 0; c < classes; c++)
-        if (c != leader && sure[c] + doubtful[c] + (c < leader) > sure[leader])
+        if (c != leader && possible[c] + (c < leader) > sure[leader])
             return false;
     return true;
 }

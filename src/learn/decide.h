@@ -4,15 +4,6 @@
 
 #include "data/model.h"
 
-/* Counts a pair's decision value as a vote. */
-static inline void cast_vote(double *votes, int32_t first, int32_t second, double decision)
-{
-    votes[decision > 0 ? first : second] += 1;
-}
-
-/* The position of the most votes, or of the highest probability. A tie goes to the earliest. */
-int32_t first_largest(const double *values, int32_t count);
-
 /* How many doubles of `work` decide() needs. */
 size_t decide_work(int32_t classes, bool probabilities);
 
@@ -21,8 +12,8 @@ size_t decide_work(int32_t classes, bool probabilities);
 double decide(const clsvm_model *model, const double *decisions, double *probabilities,
               double *work);
 
-/* Whether a classifier's vote has the same winner however each decision value errs within the sum
- * of its two classes' margins. It needs the `work` of decide() without probabilities. */
+/* Whether a classifier's vote has the same winner however each finite decision value errs within
+ * the sum of its two classes' margins. It needs the `work` of decide() without probabilities. */
 bool vote_is_sure(int32_t classes, const double *decisions, const double *margins, double *work);
 
 #endif

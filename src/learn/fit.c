@@ -7,7 +7,6 @@
 #include "backend/context.h"
 #include "base/arith.h"
 #include "learn/calibrate.h"
-#include "learn/decide.h"
 #include "learn/options.h"
 #include "learn/problem.h"
 
@@ -22,7 +21,6 @@ enum {
     VARIABLE_BYTES = 4 * sizeof(double) + sizeof(int32_t) + sizeof(uint8_t),
     CALIBRATION_BYTES = 2 * sizeof(double) + 3 * sizeof(int32_t) + sizeof(uint8_t), /* a row */
     ALL_FOLDS = CALIBRATION_FOLDS,
-    PROBE_SLICE = 256, /* rows whose votes stay in the cache while the pairs go by */
 
     /* nu-SVC's margin can be so thin that the tolerance hides even its sign. Such a program goes on
      * at a tolerance this much finer, up to so many times. */
@@ -82,8 +80,7 @@ static size_t variables_at_most(clsvm_type type, int64_t rows, bool calibrated)
 
 size_t fit_memory_size(const struct split *split, clsvm_type type, bool calibrated)
 {
-    return variables_at_most(type, split_pair_rows(split), calibrated) +
-           (size_t)(split_pairs(split) * tasks_at_most(calibrated));
+    return variables_at_most(type, split_pair_rows(split), calibrated);
 }
 
 /* Goes to the first pair of the first fit, from this one on, that has any. */
@@ -120,7 +117,7 @@ static size_t bytes_at(const struct cursor *cursor, clsvm_type type)
     int32_t rows = rows_at(cursor);
     return (size_t)tasks_at_most(calibrated) * PROGRAM_BYTES +
            variables_at_most(type, rows, calibrated) * VARIABLE_BYTES +
-           (size_t)cursor->fit->split->probe.count * sizeof(double) +
+
            (calibrated ? (size_t)rows * CALIBRATION_BYTES : 0);
 }
 
@@ -150,7 +147,7 @@ static void plan_task(struct batch *batch, struct cursor *cursor, struct pairing
 
     int32_t count = (rows[0] + rows[1]) * variables_per_row(options->type);
     struct program *program = &batch->programs[batch->task_count++];
-    *program = (struct program){.count = count, .probe = fit->split->probe};
+    *program = (struct program){.count = count};
     program->row = CARVE(batch, int32_t, count);
     program->group = has_two_groups(options->type) ? CARVE(batch, uint8_t, count) : NULL;
     program->low = CARVE(batch, double, count);
@@ -160,10 +157,13 @@ static void plan_task(struct batch *batch, struct cursor *cursor, struct pairing
     if (fold != ALL_FOLDS) {
         program->probe.count = pairing->rows - rows[0] - rows[1];
         program->probe.rows = task->held_rows = CARVE(batch, int32_t, program->probe.count);
+        program->probe_sums = CARVE(batch, double, program->probe.count);
+    } else if (fit->decisions) {
+        program->probe = fit->split->probe;
+        program->probe_sums = fit->decisions;
     }
-    program->probe_sums = CARVE(batch, double, program->probe.count);
     if (cursor->memory)
-        cursor->memory += count + 1;
+        cursor->memory += count;
     pairing->tasks++;
 }
 
@@ -221,14 +221,8 @@ static bool plan_batch(struct batch *batch, struct cursor *cursor, clsvm_error *
         batch->pairing_count++;
         tasks += tasks_at_most(ahead.fit->prob_a != NULL);
     }
-    if (batch->bytes > job->arena_bytes) {
-        pool_free(&job->arena_pool);
-        job->arena = TAKE(&job->arena_pool, char, batch->bytes);
-        job->arena_bytes = job->arena ? batch->bytes : 0;
-        if (!pool_ok(&job->arena_pool, error))
-            return false;
-    }
-    batch->free = job->arena;
+    if (!(batch->free = buffer_room(&job->arena, batch->bytes, error)))
+        return false;
     batch->pairings = CARVE(batch, struct pairing, batch->pairing_count);
     batch->tasks = CARVE(batch, struct task, tasks);
     batch->programs = CARVE(batch, struct program, tasks);
@@ -256,8 +250,7 @@ static void pose_task(const struct task *task, const clsvm_data *data, struct pr
     problem_pose(&task->problem, data, program);
     if (task->memory && fit->remembered_cost > 0 && fit->remembered_cost <= fit->cost &&
         isfinite(fit->cost))
-        problem_warm_start(&task->problem, program, task->memory, task->memory[program->count],
-                           fit->cost / fit->remembered_cost);
+        problem_warm_start(&task->problem, program, task->memory, fit->cost / fit->remembered_cost);
 }
 
 static bool lacks_margin(const struct batch *batch, int32_t task)
@@ -327,10 +320,8 @@ static void read_task(struct task *task, const clsvm_data *data, const struct pr
         for (int32_t position = 0, i = 0; position < pairing->rows; position++)
             if (pairing->fold_of[position] == task->fold)
                 pairing->held_out[position] = program->probe_sums[i++];
-    if (task->memory) {
+    if (task->memory)
         memcpy(task->memory, program->beta, (size_t)program->count * sizeof *program->beta);
-        task->memory[program->count] = program->objective;
-    }
 }
 
 static void store_coefficients(const struct task *task, const struct program *program)
@@ -375,35 +366,12 @@ static void read_pairing(const struct batch *batch, const struct pairing *pairin
     }
 }
 
-/* Hands on the decision values of one slice of each fit's probe. */
-static void deliver_slice(const struct batch *batch, int64_t begin)
-{
-    for (int32_t p = 0; p < batch->pairing_count; p++) {
-        const struct pairing *pairing = &batch->pairings[p];
-        const struct fit *fit = pairing->fit;
-        const double *decisions = batch->programs[pairing->first_task].probe_sums;
-        int64_t end = MIN(begin + PROBE_SLICE, fit->split->probe.count);
-        for (int64_t i = begin; fit->decisions && i < end; i++)
-            fit->decisions[i * split_pairs(fit->split) + pairing->pair] = decisions[i];
-        for (int64_t i = begin; fit->votes && i < end; i++)
-            cast_vote(fit->votes + i * fit->split->classes, pairing->classes[0],
-                      pairing->classes[1], decisions[i]);
-    }
-}
-
 static void read_batch(const struct batch *batch)
 {
     int threads = batch->bytes > PARALLEL_BYTES ? batch->job->threads : 1;
 #pragma omp parallel for schedule(guided) num_threads(threads) if (batch->pairing_count > 1)
     for (int32_t p = 0; p < batch->pairing_count; p++)
         read_pairing(batch, &batch->pairings[p]);
-
-    int32_t longest = 0;
-    for (int32_t p = 0; p < batch->pairing_count; p++)
-        longest = MAX(longest, batch->pairings[p].fit->split->probe.count);
-#pragma omp parallel for num_threads(threads) if (longest > PROBE_SLICE)
-    for (int64_t begin = 0; begin < longest; begin += PROBE_SLICE)
-        deliver_slice(batch, begin);
 }
 
 static void log_task(const struct batch *batch, int32_t t)

@@ -13,8 +13,7 @@ struct fit {
     double *rho;          /* [pairs] */
     double *prob_a,
         *prob_b;       /* [pairs], as in a model; asking for prob_a brings calibration folds */
-    double *decisions; /* [probe][pairs] */
-    double *votes;     /* [probe][classes], zeroed */
+    double *decisions; /* at the split's probe; only where there is one pair */
 
     /* Room for fit_memory_size() doubles, which carry the solutions from one run to the next, at a
      * higher cost. remembered_cost is 0 while they hold none. */

@@ -2,6 +2,7 @@
 
 #include "backend/context.h"
 #include "base/arith.h"
+#include "learn/assemble.h"
 #include "learn/decide.h"
 
 #include <math.h>
@@ -66,6 +67,12 @@ bool folds_deal(struct folds *folds, const struct job *job, int32_t count, clsvm
     return true;
 }
 
+void folds_free(struct folds *folds)
+{
+    slab_free(&folds->slab);
+    pool_free(&folds->pool);
+}
+
 bool folds_start(const struct folds *folds, struct job *job, const char *phase, int64_t times,
                  clsvm_error *error)
 {
@@ -76,10 +83,9 @@ bool folds_start(const struct folds *folds, struct job *job, const char *phase, 
 double folds_footprint(const struct folds *folds, const struct job *job)
 {
     const struct split *whole = &job->whole;
-    double answers = folds->calibrated ? (double)split_pairs(whole) : whole->classes;
     double overhead = 256; /* structs and their allocations, which count when rows are few */
     return (double)fit_memory_size(whole, job->options->type, folds->calibrated) +
-           split_rows(whole) * (1 + answers / folds->count) + overhead;
+           (double)(split_pair_rows(whole) + 3 * split_pairs(whole)) + split_rows(whole) + overhead;
 }
 
 bool folds_split(struct folds *folds, const struct job *job, int32_t fold, struct split *split,
@@ -112,50 +118,68 @@ bool folds_split(struct folds *folds, const struct job *job, int32_t fold, struc
     return true;
 }
 
-/* Without probabilities, many classes need only their votes, which take far less room. */
-static void furnish(struct fit *fit, bool calibrated, struct pool *pool)
-{
-    int64_t pairs = split_pairs(fit->split), probes = fit->split->probe.count;
-    bool voting = pairs > 1 && !calibrated;
-    fit->votes = voting ? TAKE_ZEROED(pool, double, probes * fit->split->classes) : NULL;
-    fit->decisions = voting ? NULL : TAKE(pool, double, probes *pairs);
-    fit->prob_a = calibrated ? TAKE(pool, double, pairs) : NULL;
-    fit->prob_b = calibrated ? TAKE(pool, double, pairs) : NULL;
-}
-
-static void store_answers(const struct job *job, const struct fit *fit,
-                          const clsvm_predictions *answers, double *work)
+/* With one pair, or none, the solver has already evaluated the probe. */
+static void answer_from_probe(const struct job *job, const struct fit *fit,
+                              const clsvm_model *model, const clsvm_predictions *answers)
 {
     const struct split *split = fit->split;
-    clsvm_model model = {.type = job->options->type,
-                         .classes = split->classes,
-                         .labels = split->labels,
-                         .prob_a = fit->prob_a,
-                         .prob_b = fit->prob_b};
-    double sign = split->labels[0] == job->whole.labels[0] ? 1 : -1;
-    for (int64_t i = 0; i < split->probe.count; i++) {
-        int32_t row = split->probe.rows[i], classes = split->classes;
-        if (fit->votes)
-            answers->labels[row] = split->labels[first_largest(fit->votes + i * classes, classes)];
-        else
-            answers->labels[row] = decide(&model, fit->decisions + i * split_pairs(split),
-                                          fit->prob_a ? work : NULL, work + classes);
+    double sign = split->labels[0] == job->whole.labels[0] ? 1 : -1, probabilities[2], work[4];
+    for (int32_t i = 0; i < split->probe.count; i++) {
+        int32_t row = split->probe.rows[i];
+        answers->labels[row] =
+            decide(model, &fit->decisions[i], fit->prob_a ? probabilities : NULL, work);
         if (answers->decisions)
-            answers->decisions[row] = sign * (classes == 2 ? fit->decisions[i] : 1);
+            answers->decisions[row] = sign * (split->classes == 2 ? fit->decisions[i] : 1);
     }
 }
 
-bool folds_answer(const struct folds *folds, struct job *job, struct fit *fits,
+/* With more, probing pair by pair would compute each kernel value many times over. */
+static bool answer_by_expansion(struct folds *folds, const struct job *job,
+                                const struct split *split, clsvm_model *model,
+                                const clsvm_predictions *answers, clsvm_error *error)
+{
+    assemble_finish(model, split);
+    struct expansion expansion;
+    struct slab *slab = &folds->slab;
+    slab->likeliest = folds->calibrated;
+    bool ok = expansion_make(&expansion, model, model->training_rows, error);
+    int64_t step = expansion_rows_at_once(&expansion), count = split->probe.count;
+    for (int64_t first = 0; ok && first < count; first += step) {
+        slab->rows =
+            (struct row_list){split->probe.rows + first, (int32_t)MIN(step, count - first)};
+        ok = slab_pose(slab, &expansion, slab->rows, error) &&
+             solver_multiply(job->solver, slab->products, slab->product_count,
+                             expansion.weight_norm, error) &&
+             slab_answer(slab, &expansion, answers, job->threads, error);
+    }
+    pool_free(&expansion.pool);
+    for (int64_t i = 0; ok && i < count; i++)
+        ok = !isnan(answers->labels[split->probe.rows[i]]) ||
+             FAIL(error, CLSVM_ERROR_NUMERIC,
+                  "row %d: its decision value overflows; scale the data", split->probe.rows[i] + 1);
+    return ok;
+}
+
+bool folds_answer(struct folds *folds, struct job *job, struct fit *fits,
                   const clsvm_predictions *answers, int32_t count, clsvm_error *error)
 {
     struct pool pool = {0};
-    int32_t classes = job->whole.classes;
-    double *work = TAKE(&pool, double, (size_t)classes + decide_work(classes, folds->calibrated));
+    clsvm_model **models = TAKE_ZEROED(&pool, clsvm_model *, count);
     for (int32_t f = 0; f < count; f++)
-        furnish(&fits[f], folds->calibrated, &pool);
-    bool ok = pool_ok(&pool, error) && fit_models(job, fits, count, error);
+        fits[f].decisions =
+            fits[f].split->classes > 2 ? NULL : TAKE(&pool, double, fits[f].split->probe.count);
+    bool ok = pool_ok(&pool, error);
     for (int32_t f = 0; ok && f < count; f++)
-        store_answers(job, &fits[f], &answers[f], work);
+        ok = (models[f] = assemble_begin(job, &fits[f], folds->calibrated, error)) != NULL;
+    ok = ok && fit_models(job, fits, count, error);
+
+    for (int32_t f = 0; models && f < count; f++) {
+        if (ok && fits[f].decisions)
+            answer_from_probe(job, &fits[f], models[f], &answers[f]);
+        else if (ok)
+            ok = answer_by_expansion(folds, job, fits[f].split, models[f], &answers[f], error);
+        clsvm_model_free(models[f]);
+    }
     pool_free(&pool);
     return ok;
 }

@@ -2,6 +2,7 @@
 #ifndef CLSVM_LEARN_FOLDS_H
 #define CLSVM_LEARN_FOLDS_H
 
+#include "learn/expansion.h"
 #include "learn/fit.h"
 
 struct folds {
@@ -11,11 +12,13 @@ struct folds {
     int32_t *start;  /* [count + 1]: where each fold's rows that have weight begin in `order` */
     int32_t *fold_of, *others, *sorted_others; /* room for folds_split() */
     struct random_stream random;
+    struct slab slab;
     struct pool pool;
 };
 
-/* Deals out the job's rows. The pool must be freed even after a failure. */
+/* Deals out the job's rows. The folds must be freed even after a failure. */
 bool folds_deal(struct folds *folds, const struct job *job, int32_t count, clsvm_error *error);
+void folds_free(struct folds *folds);
 
 /* Opens the job's solver for this many cross-validations. */
 bool folds_start(const struct folds *folds, struct job *job, const char *phase, int64_t times,
@@ -32,7 +35,7 @@ bool folds_split(struct folds *folds, const struct job *job, int32_t fold, struc
 /* Fits the models, of which only the split, cost, tube and memory are set, and stores the answers
  * of each under the rows that it probes. answers[i].decisions may be given if there are two
  * classes; they are then positive for the first class of the whole data. */
-bool folds_answer(const struct folds *folds, struct job *job, struct fit *fits,
+bool folds_answer(struct folds *folds, struct job *job, struct fit *fits,
                   const clsvm_predictions *answers, int32_t count, clsvm_error *error);
 
 /* How many folds or fits of this footprint to take on together. */

@@ -90,8 +90,7 @@ void job_release(struct job *job)
 {
     solver_close(job->solver);
     job->solver = NULL;
-    pool_free(&job->arena_pool);
-    job->arena_bytes = 0;
+    buffer_free(&job->arena);
 }
 
 static void give_notes(const struct job *job)

@@ -2,6 +2,7 @@
 #ifndef CLSVM_LEARN_JOB_H
 #define CLSVM_LEARN_JOB_H
 
+#include "learn/buffer.h"
 #include "learn/split.h"
 #include "solver/solver.h"
 
@@ -15,11 +16,7 @@ struct job {
     struct census census;
     struct split whole; /* all rows that have weight */
     struct solver *solver;
-
-    /* Memory that one batch of programs after another is carved from. */
-    struct pool arena_pool;
-    char *arena;
-    size_t arena_bytes;
+    struct buffer arena; /* from which one batch of programs after another is carved */
 
     /* For the notes at the end: programs solved, those that stopped short, and nu-SVC's whose
      * margin is lost in the tolerance. */

@@ -24,6 +24,13 @@ enum {
 /* A margin below this share of the tolerance is rounding, as between identical classes. */
 static const double LEAST_MARGIN = 1e-6;
 
+/* A variable that was scaled onto its bound may fall short of it by rounding. */
+static const double AT_BOUND = 1 - 1e-14;
+
+/* The share of support vectors at a bound from which a warm start grows with C. On letter, anything
+ * from 0.25 to 0.6 takes a quarter less time than always growing, or never. */
+static const double GROW_FROM = 0.4;
+
 static double target_of(const struct problem *problem, const clsvm_data *data, int32_t row,
                         double sign)
 {
@@ -84,20 +91,21 @@ void problem_pose(const struct problem *problem, const clsvm_data *data, struct 
 }
 
 void problem_warm_start(const struct problem *problem, struct program *program, const double *beta,
-                        double objective, double growth)
+                        double growth)
 {
     /* The old solution may stay, which is best when few variables were at a bound, or grow with C,
-     * which keeps those at their bounds. Take the lower objective. nu-SVR's sums have to grow. */
-    double linear = 0;
-    for (int32_t v = 0; v < program->count; v++)
-        linear += program->target[v] * beta[v];
-    double grown = growth * growth * (objective + linear) - growth * linear;
-    double factor = problem->type == CLSVM_NU_SVR || grown < objective ? growth : 1;
+     * which keeps those at their bounds. nu-SVR's sums have to grow. */
+    int32_t vectors = 0, bounded = 0;
+    for (int32_t v = 0; v < program->count; v++) {
+        vectors += beta[v] != 0;
+        bounded += growth * fabs(beta[v]) >= AT_BOUND * (program->high[v] - program->low[v]);
+    }
+    bool grows = problem->type == CLSVM_NU_SVR || bounded > GROW_FROM * vectors;
+    double factor = grows && uses_cost(problem->type) ? growth : 1;
 
-    const double near = 1 - 1e-14; /* a product that rounding left just inside its bound */
     for (int32_t v = 0; v < program->count; v++) {
         double value = factor * beta[v], bound = program->low[v] + program->high[v];
-        program->beta[v] = fabs(value) < near * fabs(bound) ? value : bound;
+        program->beta[v] = fabs(value) < AT_BOUND * fabs(bound) ? value : bound;
     }
 }
 

@@ -36,9 +36,9 @@ static inline bool has_two_groups(clsvm_type type)
  * infeasible counts as the largest feasible one. */
 void problem_pose(const struct problem *problem, const clsvm_data *data, struct program *program);
 
-/* Starts a posed program from the solution and objective that it had with C smaller by `growth`. */
+/* Starts a posed program from the solution that it had with C smaller by `growth`. */
 void problem_warm_start(const struct problem *problem, struct program *program, const double *beta,
-                        double objective, double growth);
+                        double growth);
 
 /* Whether a solved nu-SVC has no margin by which its solution could be scaled. */
 bool problem_lacks_margin(const struct problem *problem, const struct program *program,

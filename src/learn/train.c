@@ -1,57 +1,9 @@
 /* Training one model on all rows. */
 #include "backend/context.h"
+#include "learn/assemble.h"
 #include "learn/calibrate.h"
-#include "learn/fit.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-/* Gives the model its arrays, with a coefficient for every row, vector or not. */
-static bool furnish(clsvm_model *model, const struct job *job, clsvm_error *error)
-{
-    const struct split *split = &job->whole;
-    int64_t pairs = split_pairs(split);
-    bool classifier = is_classifier(job->options->type), probability = job->options->probability;
-    *model = (clsvm_model){job->options->type, job->kernel, .classes = split->classes};
-    if (!(model->coefficients = NEW(double, split_pair_rows(split), error)) ||
-        !(model->training_rows = NEW(int32_t, split_rows(split), error)) ||
-        !(model->rho = NEW(double, pairs, error)))
-        return false;
-    if (probability && model->type != CLSVM_ONE_CLASS &&
-        !(model->prob_a = NEW(double, pairs, error)))
-        return false;
-    if (!classifier)
-        return true;
-    if (!(model->labels = NEW(int32_t, split->classes, error)) ||
-        !(model->class_vectors = NEW(int32_t, split->classes, error)))
-        return false;
-    memcpy(model->labels, split->labels, (size_t)split->classes * sizeof *model->labels);
-    return !probability || (model->prob_b = NEW(double, pairs, error));
-}
-
-/* Lists the members that some pair uses, and packs the coefficients down to those. */
-static int32_t sift_vectors(clsvm_model *model, const struct split *split)
-{
-    int32_t rows = split_rows(split), vectors = 0, *kept = model->training_rows;
-    for (int64_t column = 0; column < model->classes - 1; column++)
-        for (int32_t m = 0; m < rows; m++)
-            kept[m] |= model->coefficients[column * rows + m] != 0;
-    for (int32_t c = 0; c < split->classes; c++) {
-        int32_t before = vectors;
-        for (int32_t m = split->start[c]; m < split->start[c + 1]; m++)
-            if (kept[m])
-                kept[vectors++] = m;
-        if (model->class_vectors)
-            model->class_vectors[c] = vectors - before;
-    }
-    for (int64_t column = 0; column < model->classes - 1; column++)
-        for (int32_t v = 0; v < vectors; v++)
-            model->coefficients[column * vectors + v] =
-                model->coefficients[column * rows + kept[v]];
-    for (int32_t v = 0; v < vectors; v++)
-        kept[v] = split->members[kept[v]];
-    return vectors;
-}
 
 static bool copy_serials(struct csr *out, const struct csr *x, struct row_list list,
                          clsvm_error *error)
@@ -70,7 +22,8 @@ static bool copy_serials(struct csr *out, const struct csr *x, struct row_list l
 
 static bool keep_vectors(clsvm_model *model, const struct job *job, clsvm_error *error)
 {
-    int32_t count = sift_vectors(model, &job->whole);
+    assemble_finish(model, &job->whole);
+    int32_t count = model->vectors.rows;
     if (!RESIZE(model->coefficients, (int64_t)count * (model->classes - 1), error) ||
         !RESIZE(model->training_rows, count, error))
         return false;
@@ -117,20 +70,15 @@ static void report(const clsvm_model *model, clsvm_context *context)
                      inverted, pairs);
 }
 
-static bool train(clsvm_model *model, struct job *job, clsvm_error *error)
+static bool train(struct job *job, clsvm_model **result, clsvm_error *error)
 {
-    if (!furnish(model, job, error) ||
-        !job_start(job, "training", 1, 1, model->prob_a != NULL, error))
-        return false;
-    struct fit fit = {.split = &job->whole,
-                      .cost = job->options->cost,
-                      .tube = job->options->tube,
-                      .coefficients = model->coefficients,
-                      .rho = model->rho,
-                      .prob_a = model->prob_a,
-                      .prob_b = model->prob_b};
-    bool marks = model->type == CLSVM_ONE_CLASS && job->options->probability;
-    if (!(marks ? fit_with_marks(model, job, &fit, error) : fit_models(job, &fit, 1, error)))
+    const clsvm_options *options = job->options;
+    bool marks = options->probability && options->type == CLSVM_ONE_CLASS;
+    bool calibrated = options->probability && !marks;
+    struct fit fit = {.split = &job->whole, .cost = options->cost, .tube = options->tube};
+    clsvm_model *model = *result = assemble_begin(job, &fit, calibrated, error);
+    if (!model || !job_start(job, "training", 1, 1, calibrated, error) ||
+        !(marks ? fit_with_marks(model, job, &fit, error) : fit_models(job, &fit, 1, error)))
         return false;
     job_release(job); /* first, so that the kernel cache and the vectors are never held together */
     if (!keep_vectors(model, job, error))
@@ -144,8 +92,7 @@ clsvm_model *clsvm_train(clsvm_context *context, const clsvm_data *data,
 {
     struct job job;
     clsvm_model *model = NULL;
-    bool ok = job_open(&job, context, data, options, error) &&
-              (model = NEW(clsvm_model, 1, error)) && train(model, &job, error);
+    bool ok = job_open(&job, context, data, options, error) && train(&job, &model, error);
     if (job_close(&job, ok))
         return model;
     clsvm_model_free(model);

@@ -206,7 +206,7 @@ static bool search_open(struct search *search, clsvm_context *context, const cls
 
 static bool search_close(struct search *search, bool succeeded)
 {
-    pool_free(&search->folds.pool);
+    folds_free(&search->folds);
     return job_close(&search->job, succeeded);
 }
 

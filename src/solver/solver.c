@@ -225,3 +225,24 @@ bool solver_run(struct solver *solver, struct program *programs, int32_t count, 
     }
     return false;
 }
+
+bool solver_multiply(struct solver *solver, const struct product *products, int32_t count,
+                     double weight_norm, clsvm_error *error)
+{
+    struct resident *resident = &solver->resident;
+    while (make_resident(solver, error)) {
+        bool has_float = resident->gram ? resident->gram->precision == PRECISION_FLOAT
+                                        : resident->matrices[PRECISION_FLOAT] != NULL;
+        double noise = resident_noise(resident, PRECISION_FLOAT) * weight_norm;
+        bool in_float = has_float && noise <= 4 * solver->options.tolerance; /* as for probes */
+        const struct matrix *matrix =
+            resident_matrix(resident, in_float ? PRECISION_FLOAT : resident_exact(resident), error);
+        if (matrix && resident->backend->operations->multiply(resident->backend, &resident->kernel,
+                                                              matrix, matrix, products, count, error))
+            return true;
+        resident_close(resident);
+        if (!context_fall_back(solver->context, error))
+            break;
+    }
+    return false;
+}

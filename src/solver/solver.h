@@ -64,6 +64,12 @@ void solver_set_deadline(struct solver *solver, double deadline);
  * larger the batch the better, up to a few million variables in all. */
 bool solver_run(struct solver *solver, struct program *programs, int32_t count, clsvm_error *error);
 
+/* Kernel products among the rows of x, as in backend.h, from the kernel values that the solver has
+ * at hand. They are about as exact as a solution, for weights of up to this 2-norm. */
+struct product;
+bool solver_multiply(struct solver *solver, const struct product *products, int32_t count,
+                     double weight_norm, clsvm_error *error);
+
 void solver_close(struct solver *solver);
 
 #endif

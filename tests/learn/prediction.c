@@ -136,7 +136,7 @@ START_TEST(doubt_counts_only_if_it_could_change_the_winner)
     ck_assert(!vote_is_sure(3, (double[]){0.01, 1, 1}, margins, work));
     ck_assert(!vote_is_sure(3, (double[]){-1, 1, 0.01}, margins, work)); /* 1 wins, or all tie */
     ck_assert(vote_is_sure(3, (double[]){1, -1, 1}, margins, work));
-    ck_assert(!vote_is_sure(2, (double[]){NAN}, margins, work));
+    ck_assert(!vote_is_sure(2, (double[]){1}, (double[]){INFINITY, 0}, work));
 }
 END_TEST
 

@@ -1,0 +1,188 @@
+#include "learn/expansion.h"
+
+#include "learn/decide.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    SLAB_SUMS = 16 << 20,    /* 128 MiB */
+    PARALLEL_SUMS = 1 << 16, /* fewer are combined sooner than threads wake */
+    TILE_ROWS = 8,           /* whose sums share a cache line, and so are gathered together */
+    WORK_GAP = 16            /* keeps the threads' work on cache lines of their own */
+};
+
+struct vector_block {
+    struct row_list vectors;
+    double *weights; /* [classes][vectors]: the coefficients, then the largest of their squares */
+    double squares;  /* the sum of that last column */
+};
+
+static void fill_block(struct vector_block *block, const clsvm_model *model, int32_t first)
+{
+    int64_t count = block->vectors.count, columns = model->classes - 1;
+    double *squares = block->weights + columns * count;
+    memset(squares, 0, (size_t)count * sizeof *squares);
+    for (int64_t column = 0; column < columns; column++) {
+        int64_t from = column * model->vectors.rows + first;
+        for (int64_t v = 0; v < count; v++) {
+            double weight = block->weights[column * count + v] = model->coefficients[from + v];
+            squares[v] = MAX(squares[v], weight * weight);
+        }
+    }
+    for (int64_t v = 0; v < count; v++)
+        block->squares += squares[v];
+}
+
+bool expansion_make(struct expansion *expansion, const clsvm_model *model, const int32_t *rows,
+                    clsvm_error *error)
+{
+    int32_t vectors = model->vectors.rows, count = model->classes > 2 ? model->classes : 1;
+    *expansion = (struct expansion){.model = model, .block_count = count};
+    expansion->blocks = TAKE_ZEROED(&expansion->pool, struct vector_block, count);
+    int32_t *listed = TAKE(&expansion->pool, int32_t, vectors);
+    double *weights = TAKE(&expansion->pool, double, (int64_t)vectors * model->classes);
+    if (!pool_ok(&expansion->pool, error))
+        return false;
+    for (int32_t v = 0; v < vectors; v++)
+        listed[v] = rows ? rows[v] : v;
+    for (int32_t b = 0, first = 0; b < count; first += expansion->blocks[b++].vectors.count) {
+        struct vector_block *block = &expansion->blocks[b];
+        block->vectors = count > 1 ? (struct row_list){listed + first, model->class_vectors[b]}
+                                   : (struct row_list){rows, vectors};
+        block->weights = weights + (int64_t)first * model->classes;
+        fill_block(block, model, first);
+        expansion->weight_norm = fmax(expansion->weight_norm, sqrt(block->squares * MIN(count, 2)));
+    }
+    for (int64_t pair = 0; pair < pairs_of(model->classes); pair++)
+        expansion->largest_rho = MAX(expansion->largest_rho, fabs(model->rho[pair]));
+    return true;
+}
+
+int32_t expansion_rows_at_once(const struct expansion *expansion)
+{
+    return MAX(SLAB_SUMS / expansion->block_count / expansion->model->classes, 1);
+}
+
+static int32_t width_of(const struct slab *slab, const struct expansion *expansion)
+{
+    return expansion->model->classes - 1 + slab->by_row;
+}
+
+/* The sums of all the slab's rows, for one block and column. */
+static double *sums_of(const struct slab *slab, int32_t width, int32_t block, int32_t column)
+{
+    return (double *)slab->sums.memory + ((int64_t)block * width + column) * slab->rows.count;
+}
+
+bool slab_pose(struct slab *slab, const struct expansion *expansion, struct row_list in_matrix,
+               clsvm_error *error)
+{
+    int32_t width = width_of(slab, expansion);
+    size_t blocks = (size_t)expansion->block_count;
+    size_t block_bytes = (size_t)width * (size_t)slab->rows.count * sizeof(double);
+    slab->products = buffer_room(&slab->product_room, blocks * sizeof(struct product), error);
+    if (!slab->products || !buffer_room(&slab->sums, blocks * block_bytes, error))
+        return false;
+    slab->product_count = 0;
+    for (int32_t b = 0; b < expansion->block_count; b++) {
+        const struct vector_block *block = &expansion->blocks[b];
+        double *sums = sums_of(slab, width, b, 0);
+        if (block->vectors.count)
+            slab->products[slab->product_count++] =
+                (struct product){in_matrix, block->vectors, width, block->weights, sums};
+        else
+            memset(sums, 0, block_bytes);
+    }
+    return true;
+}
+
+/* Stores the decision values of `count` rows from position `first` on, row after row. */
+static void gather_decisions(const struct slab *slab, const struct expansion *expansion,
+                             int64_t first, int64_t count, double *decisions)
+{
+    const clsvm_model *model = expansion->model;
+    int32_t width = width_of(slab, expansion);
+    int64_t pairs = pairs_of(model->classes), pair = 0;
+    for (int32_t i = 0; i < model->classes; i++) {
+        for (int32_t j = i + 1; j < model->classes; j++, pair++) {
+            const double *own = sums_of(slab, width, i, coefficient_column(i, j)) + first;
+            const double *other =
+                pairs > 1 ? sums_of(slab, width, j, coefficient_column(j, i)) + first : NULL;
+            for (int64_t r = 0; r < count; r++)
+                decisions[r * pairs + pair] = own[r] + (other ? other[r] : 0) - model->rho[pair];
+        }
+    }
+}
+
+static bool all_finite(const double *values, int64_t count)
+{
+    double zero = 0; /* any other value, times 0, gives a NaN */
+#pragma omp simd reduction(+ : zero)
+    for (int64_t i = 0; i < count; i++)
+        zero += 0 * values[i];
+    return zero == 0;
+}
+
+static bool is_sure(const struct slab *slab, const struct expansion *expansion, int64_t position,
+                    const double *decisions, double *work)
+{
+    int32_t classes = expansion->model->classes;
+    double *margins = work;
+    margins[1] = 0;
+    for (int32_t b = 0; b < expansion->block_count; b++) {
+        double squares = slab->by_row ? sums_of(slab, classes, b, classes - 1)[position]
+                                      : expansion->blocks[b].squares;
+        margins[b] = squares >= 0 ? slab->noise * sqrt(squares) + slab->rounding : INFINITY;
+    }
+    return vote_is_sure(classes, decisions, margins, work + classes);
+}
+
+static void answer_row(const struct slab *slab, const struct expansion *expansion, int64_t position,
+                       const double *decisions, const clsvm_predictions *out, double *work)
+{
+    int32_t classes = expansion->model->classes;
+    int64_t row = row_at(slab->rows, (int32_t)position), pairs = pairs_of(classes);
+    out->labels[row] = NAN;
+    if (!all_finite(decisions, pairs) ||
+        (slab->noise > 0 && !is_sure(slab, expansion, position, decisions, work)))
+        return;
+    if (out->decisions)
+        memcpy(out->decisions + row * pairs, decisions, (size_t)pairs * sizeof *decisions);
+    double *unwanted = slab->likeliest ? work : NULL;
+    double *probabilities = out->probabilities ? out->probabilities + row * classes : unwanted;
+    out->labels[row] = decide(expansion->model, decisions, probabilities, work + classes);
+}
+
+bool slab_answer(struct slab *slab, const struct expansion *expansion, const clsvm_predictions *out,
+                 int threads, clsvm_error *error)
+{
+    int32_t classes = expansion->model->classes;
+    int64_t count = slab->rows.count, pairs = pairs_of(classes);
+    int parts = count * pairs > PARALLEL_SUMS ? (int)MIN(threads, count) : 1;
+    size_t tile_size = (size_t)(MIN(TILE_ROWS, DIVIDE_UP(count, parts)) * pairs);
+    size_t size = tile_size + (size_t)classes + WORK_GAP +
+                  decide_work(classes, out->probabilities || slab->likeliest);
+    double *work = buffer_room(&slab->work, size * (size_t)parts * sizeof *work, error);
+    if (!work)
+        return false;
+#pragma omp parallel for num_threads(threads) if (parts > 1)
+    for (int part = 0; part < parts; part++) {
+        double *tile = work + size * (size_t)part;
+        int64_t end = count * (part + 1) / parts;
+        for (int64_t first = count * part / parts; first < end; first += TILE_ROWS) {
+            int64_t rows = MIN(TILE_ROWS, end - first);
+            gather_decisions(slab, expansion, first, rows, tile);
+            for (int64_t r = 0; r < rows; r++)
+                answer_row(slab, expansion, first + r, tile + r * pairs, out, tile + tile_size);
+        }
+    }
+    return true;
+}
+
+void slab_free(struct slab *slab)
+{
+    buffer_free(&slab->product_room);
+    buffer_free(&slab->sums);
+    buffer_free(&slab->work);
+}
