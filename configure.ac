@@ -12,6 +12,15 @@ AM_PROG_AR
 LT_INIT([disable-static])
 AC_OPENMP
 
+# The commands carry their own libgomp where they can; src/cli/process.c says why.
+saved_LIBS=$LIBS
+LIBS="-l:libgomp.a $OPENMP_CFLAGS $LIBS"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <omp.h>
+#ifdef __clang__
+#error it has another runtime
+#endif]], [[return omp_get_max_threads();]])], [AC_SUBST([STATIC_OPENMP], [-l:libgomp.a])])
+LIBS=$saved_LIBS
+
 AC_CHECK_LIB([m], [exp])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([OPENCL], [OpenCL])

@@ -7,7 +7,7 @@ libcli_la_SOURCES = \
 	src/cli/process.c src/cli/process.h \
 	src/cli/session.c src/cli/session.h \
 	src/cli/training.c src/cli/training.h
-COMMAND_LIBS = libcli.la libcore.la
+COMMAND_LIBS = libcli.la libcore.la $(STATIC_OPENMP)
 
 bin_PROGRAMS += svm-train svm-predict
 svm_train_SOURCES = src/cli/train.c

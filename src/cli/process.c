@@ -20,6 +20,18 @@ enum {
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 __attribute__((weak)) void __lsan_do_leak_check(void);
 
+/* Idle OpenMP threads spin for milliseconds by default, which takes the cores from other commands.
+ * Only the environment can shorten that. libgomp reads it in a constructor, so this one must run
+ * first, which it can only if libgomp is linked statically. LLVM's runtime reads it on first use.
+ */
+__attribute__((constructor(101))) static void shorten_spinning(void)
+{
+    if (getenv("OMP_WAIT_POLICY"))
+        return;
+    setenv("GOMP_SPINCOUNT", "2000", false); /* about as long as it takes to wake a thread */
+    setenv("KMP_BLOCKTIME", "0", false);
+}
+
 const char *command_name(void)
 {
     return program_invocation_short_name;
