@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(ZLIB_CFLAGS) $(OPENCL_CFLAGS)
-AM_CFLAGS = -std=c11 -Wall -Wextra $(OPENMP_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR) $(OPENMP_CFLAGS)
 
 # Each folder's local.mk adds to these lists.
 bin_PROGRAMS =

@@ -35,6 +35,10 @@ AS_IF([test "$with_mpi" != no], [PKG_CHECK_MODULES([MPI], [ompi-c],
         [AC_MSG_NOTICE([Open MPI was not found; only svm-grid --mpi needs it])])])])
 AM_CONDITIONAL([HAVE_MPI], [test "$with_mpi" = yes])
 
+# In CFLAGS, -Werror would spoil the checks above.
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
 # Tests that cap memory or preload a library cannot run under a sanitizer.
 AS_CASE([$CFLAGS], [*-fsanitize=*], [SANITIZED=yes], [SANITIZED=no])
 AC_SUBST([SANITIZED])

@@ -26,9 +26,9 @@ install_packages() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing
 }
 
-# build FOLDER [CONFIGURE ARGUMENTS...]: a folder that is already configured keeps its settings,
-# unless arguments are given.
-build() {
+# configure_in FOLDER [ARGUMENTS...]: a folder that is already configured keeps its settings, unless
+# arguments are given.
+configure_in() {
     # shellcheck disable=SC2086
     install_packages $build_packages
     [ -x configure ] || autoreconf --install
@@ -38,5 +38,9 @@ build() {
     if [ $# -gt 0 ] || [ ! -f "$folder/Makefile" ]; then
         (cd "$folder" && "$source/configure" --quiet "$@")
     fi
-    make -s -C "$folder" -j "$jobs"
+}
+
+build() {
+    configure_in "$@"
+    make -s -C "$1" -j "$jobs"
 }

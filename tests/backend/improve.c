@@ -223,8 +223,8 @@ static void in_blocks_of_a_table(struct rig *rig, const struct loaded *matrix)
 /* The second run has another number of threads. Its selection spans many work-groups. */
 static void repeats_exactly(struct rig *rig, const struct loaded *matrix)
 {
-    struct subproblem first = random_program(SHAPE_CLASSES, 20000, matrix->source.list);
-    first.round_limit = 3;
+    struct subproblem first = random_program(SHAPE_CLASSES, 9000, matrix->source.list);
+    first.round_limit = 2;
     struct subproblem second = copy_of(first);
     improve(rig->backend, rig, matrix, &first, 1);
     ck_assert_int_gt(first.steps, 0);

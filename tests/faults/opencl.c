@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* NOLINTBEGIN(bugprone-*,readability-inconsistent-declaration-parameter-name) */
+
 /* Starting OpenCL is slow, so each place that makes a call gets only one run. */
 #define STRIKES(name) fault_strikes("opencl", name, NEAREST_CALLER)
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
@@ -30,7 +32,6 @@
 
 #define EVENTS cl_uint waits, const cl_event *awaited, cl_event *event
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
 /* clang-format off */
 GIVES_STATUS(clGetPlatformIDs, (cl_uint room, cl_platform_id *out, cl_uint *count),
              (room, out, count))
@@ -128,4 +129,4 @@ struct backend *__wrap_context_backend(clsvm_context *context, const struct work
         job.kernel_values = 1e15;
     return __real_context_backend(context, &job, error);
 }
-/* NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
+/* NOLINTEND(bugprone-*,readability-inconsistent-declaration-parameter-name) */

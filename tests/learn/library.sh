@@ -37,8 +37,8 @@ example_runs() {
 python_package_runs() {
     need_shared_libraries
     need "${TEST_PYTHON:=python3}"
-    package=$("$TEST_PYTHON" -c 'import libsvm; print(libsvm.__path__[0])' 2>/dev/null) &&
-        grep -q 'libsvm\.so\.4' "$package/svm.py" || skip 'libsvm-official is not installed'
+    package=$("$TEST_PYTHON" -c 'import libsvm; print(libsvm.__path__[0])' 2>/dev/null) || true
+    grep -qs 'libsvm\.so\.4' "$package/svm.py" || skip 'libsvm-official is not installed'
     mkdir -p python/libsvm
     cp "$package"/*.py python/libsvm
     ln -s "$libraries/libsvm.so.4" .
