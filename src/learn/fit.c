@@ -11,7 +11,6 @@
 #include "learn/problem.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -37,13 +36,25 @@ struct pairing {
     double *held_out;          /* [rows]: each row's decision value from the other folds */
 };
 
+/* A solution that is kept for the next cost. It is a whole number of doubles. */
+struct keepsake {
+    double level[2];
+    bool settled;
+    double beta[];
+};
+
 struct task {
     const struct pairing *pairing;
     int fold; /* the one left out, or ALL_FOLDS */
     struct problem problem;
     struct solution solution;
     int32_t *held_rows;
-    double *memory;
+    struct keepsake *kept; /* NULL unless the fit has memory */
+    bool open;             /* it has yet to go to the solver */
+};
+
+enum {
+    KEEPSAKE_DOUBLES = sizeof(struct keepsake) / sizeof(double)
 };
 
 /* The next pairing. */
@@ -58,10 +69,11 @@ struct cursor {
 struct batch {
     struct job *job;
     size_t bytes;
+    int threads;
     char *free; /* in the job's arena */
     struct pairing *pairings;
     struct task *tasks;
-    struct program *programs;
+    struct program *programs, *open_programs;
     int32_t pairing_count, task_count;
 };
 
@@ -80,13 +92,14 @@ static size_t variables_at_most(clsvm_type type, int64_t rows, bool calibrated)
 
 size_t fit_memory_size(const struct split *split, clsvm_type type, bool calibrated)
 {
-    return variables_at_most(type, split_pair_rows(split), calibrated);
+    return variables_at_most(type, split_pair_rows(split), calibrated) +
+           (size_t)(split_pairs(split) * tasks_at_most(calibrated)) * KEEPSAKE_DOUBLES;
 }
 
-/* Goes to the first pair of the first fit, from this one on, that has any. */
+/* Goes to the first pair of the first fit, from this one on, that has any to solve. */
 static void enter_fit(struct cursor *cursor, struct fit *fit)
 {
-    while (fit < cursor->end && fit->split->classes < 2)
+    while (fit < cursor->end && (fit->split->classes < 2 || fit->settled))
         fit++;
     *cursor = (struct cursor){.fit = fit, .end = cursor->end, .classes = {0, 1}};
     if (fit < cursor->end) {
@@ -140,7 +153,8 @@ static void plan_task(struct batch *batch, struct cursor *cursor, struct pairing
         .pairing = pairing,
         .fold = fold,
         .problem = {options->type, {rows[0], rows[1]}, .nu = options->nu, .tube = fit->tube},
-        .memory = cursor->memory};
+        .kept = (struct keepsake *)cursor->memory,
+        .open = true};
     for (int side = 0; side < 2; side++)
         task->problem.cost[side] = (uses_cost(options->type) ? fit->cost : 1) *
                                    fit->split->factors[pairing->classes[side]];
@@ -163,7 +177,7 @@ static void plan_task(struct batch *batch, struct cursor *cursor, struct pairing
         program->probe_sums = fit->decisions;
     }
     if (cursor->memory)
-        cursor->memory += count;
+        cursor->memory += KEEPSAKE_DOUBLES + count;
     pairing->tasks++;
 }
 
@@ -226,6 +240,8 @@ static bool plan_batch(struct batch *batch, struct cursor *cursor, clsvm_error *
     batch->pairings = CARVE(batch, struct pairing, batch->pairing_count);
     batch->tasks = CARVE(batch, struct task, tasks);
     batch->programs = CARVE(batch, struct program, tasks);
+    batch->open_programs = CARVE(batch, struct program, tasks);
+    batch->threads = batch->bytes > PARALLEL_BYTES ? job->threads : 1;
     for (int32_t p = 0; p < batch->pairing_count; p++, advance(cursor))
         plan_pairing(batch, cursor, &batch->pairings[p]);
     return true;
@@ -233,7 +249,16 @@ static bool plan_batch(struct batch *batch, struct cursor *cursor, clsvm_error *
 
 /* ---- Solving ---- */
 
-static void pose_task(const struct task *task, const clsvm_data *data, struct program *program)
+/* A settled solution still goes to the solver if it has a probe to evaluate. */
+static void resume_task(struct task *task, struct program *program)
+{
+    const struct fit *fit = task->pairing->fit;
+    problem_warm_start(&task->problem, program, task->kept->beta, fit->cost / fit->remembered_cost);
+    memcpy(program->level, task->kept->level, sizeof program->level);
+    task->open = !task->kept->settled || program->probe.count > 0;
+}
+
+static void pose_task(struct task *task, const clsvm_data *data, struct program *program)
 {
     const struct pairing *pairing = task->pairing;
     const struct fit *fit = pairing->fit;
@@ -248,63 +273,56 @@ static void pose_task(const struct task *task, const clsvm_data *data, struct pr
         }
     }
     problem_pose(&task->problem, data, program);
-    if (task->memory && fit->remembered_cost > 0 && fit->remembered_cost <= fit->cost &&
-        isfinite(fit->cost))
-        problem_warm_start(&task->problem, program, task->memory, fit->cost / fit->remembered_cost);
+    if (task->kept && fit->remembered_cost > 0 && isfinite(fit->cost))
+        resume_task(task, program);
 }
 
-static bool lacks_margin(const struct batch *batch, int32_t task)
+static bool solve_open_tasks(struct batch *batch, clsvm_error *error)
 {
-    return problem_lacks_margin(&batch->tasks[task].problem, &batch->programs[task],
-                                batch->job->options->tolerance);
-}
-
-/* Solves further the `count` programs that lack a margin. */
-static bool refine(struct batch *batch, int32_t count, clsvm_error *error)
-{
-    struct program *again = NEW(struct program, count, error);
-    if (!again)
+    int32_t count = 0;
+    for (int32_t t = 0; t < batch->task_count; t++)
+        if (batch->tasks[t].open)
+            batch->open_programs[count++] = batch->programs[t];
+    if (count > 0 && !solver_run(batch->job->solver, batch->open_programs, count, error))
         return false;
-    for (int32_t t = 0, next = 0; t < batch->task_count; t++) {
-        if (lacks_margin(batch, t)) {
-            problem_magnify(&batch->tasks[t].problem, &batch->programs[t], REFINEMENT);
-            again[next++] = batch->programs[t];
+    for (int32_t t = batch->task_count - 1; t >= 0; t--) {
+        if (batch->tasks[t].open) {
+            batch->open_programs[--count].steps += batch->programs[t].steps;
+            batch->programs[t] = batch->open_programs[count];
         }
     }
-    bool ok = solver_run(batch->job->solver, again, count, error);
-    for (int32_t t = 0, next = 0; t < batch->task_count; t++) {
-        if (lacks_margin(batch, t)) {
-            again[next].steps += batch->programs[t].steps;
-            batch->programs[t] = again[next++];
-        }
+    return true;
+}
+
+/* Opens again, at a finer tolerance, the tasks that lack a margin. False if there are none. */
+static bool refine(struct batch *batch)
+{
+    bool any = false;
+    for (int32_t t = 0; t < batch->task_count; t++) {
+        struct task *task = &batch->tasks[t];
+        task->open = problem_lacks_margin(&task->problem, &batch->programs[t],
+                                          batch->job->options->tolerance);
+        if (task->open)
+            problem_magnify(&task->problem, &batch->programs[t], REFINEMENT);
+        any |= task->open;
     }
-    free(again);
-    return ok;
+    return any;
 }
 
 static bool solve_batch(struct batch *batch, clsvm_error *error)
 {
-    const struct job *job = batch->job;
-#pragma omp parallel for schedule(guided)                                                          \
-    num_threads(job->threads) if (batch->bytes > PARALLEL_BYTES)
+#pragma omp parallel for schedule(guided) num_threads(batch->threads)
     for (int32_t t = 0; t < batch->task_count; t++)
-        pose_task(&batch->tasks[t], job->data, &batch->programs[t]);
-    if (!solver_run(job->solver, batch->programs, batch->task_count, error))
-        return false;
-
-    for (int round = 0;; round++) {
-        int32_t lacking = 0;
-        for (int32_t t = 0; t < batch->task_count; t++)
-            lacking += lacks_margin(batch, t);
-        if (!lacking)
-            return true;
-        if (round == MOST_REFINEMENTS)
-            return FAIL(error, CLSVM_ERROR_NUMERIC,
-                        "nu-SVC finds no margin between two classes; try a larger nu (-n), another "
-                        "kernel, or C-SVC (-s 0)");
-        if (!refine(batch, lacking, error))
+        pose_task(&batch->tasks[t], batch->job->data, &batch->programs[t]);
+    for (int round = 0; round <= MOST_REFINEMENTS; round++) {
+        if (!solve_open_tasks(batch, error))
             return false;
+        if (!refine(batch))
+            return true;
     }
+    return FAIL(error, CLSVM_ERROR_NUMERIC,
+                "nu-SVC finds no margin between two classes; try a larger nu (-n), another "
+                "kernel, or C-SVC (-s 0)");
 }
 
 /* ---- Reading the solutions ---- */
@@ -320,8 +338,12 @@ static void read_task(struct task *task, const clsvm_data *data, const struct pr
         for (int32_t position = 0, i = 0; position < pairing->rows; position++)
             if (pairing->fold_of[position] == task->fold)
                 pairing->held_out[position] = program->probe_sums[i++];
-    if (task->memory)
-        memcpy(task->memory, program->beta, (size_t)program->count * sizeof *program->beta);
+    if (task->kept) {
+        memcpy(task->kept->beta, program->beta, (size_t)program->count * sizeof *program->beta);
+        memcpy(task->kept->level, program->level, sizeof program->level);
+        task->kept->settled = !uses_nu(task->problem.type) && solution.bounded == 0 &&
+                              program->outcome == OUTCOME_SOLVED;
+    }
 }
 
 static void store_coefficients(const struct task *task, const struct program *program)
@@ -368,8 +390,7 @@ static void read_pairing(const struct batch *batch, const struct pairing *pairin
 
 static void read_batch(const struct batch *batch)
 {
-    int threads = batch->bytes > PARALLEL_BYTES ? batch->job->threads : 1;
-#pragma omp parallel for schedule(guided) num_threads(threads) if (batch->pairing_count > 1)
+#pragma omp parallel for schedule(guided) num_threads(batch->threads) if (batch->pairing_count > 1)
     for (int32_t p = 0; p < batch->pairing_count; p++)
         read_pairing(batch, &batch->pairings[p]);
 }
@@ -386,10 +407,12 @@ static void report_batch(const struct batch *batch)
 {
     struct job *job = batch->job;
     for (int32_t t = 0; t < batch->task_count; t++) {
+        const struct task *task = &batch->tasks[t];
+        task->pairing->fit->unsettled += !task->kept || !task->kept->settled;
         job_record(job, &batch->programs[t]);
         job->thin_programs += job->options->type == CLSVM_NU_SVC &&
                               batch->programs[t].outcome == OUTCOME_SOLVED &&
-                              batch->tasks[t].solution.margin < job->options->tolerance;
+                              task->solution.margin < job->options->tolerance;
     }
     /* LIBSVM logs a classifier's calibration folds before the pair itself, a regression's after. */
     int32_t shift = is_classifier(job->options->type);
@@ -412,7 +435,10 @@ bool fit_models(struct job *job, struct fit *fits, int32_t count, clsvm_error *e
             report_batch(&batch);
         }
     }
-    for (int32_t f = 0; f < count; f++)
-        fits[f].remembered_cost = ok ? fits[f].cost : 0;
+    for (struct fit *fit = fits; fit < fits + count; fit++) {
+        fit->settled |= ok && fit->memory && fit->unsettled == 0;
+        fit->remembered_cost = ok ? fit->cost : 0;
+        fit->unsettled = 0;
+    }
     return ok;
 }

@@ -16,9 +16,12 @@ struct fit {
     double *decisions; /* at the split's probe; only where there is one pair */
 
     /* Room for fit_memory_size() doubles, which carry the solutions from one run to the next, at a
-     * higher cost. remembered_cost is 0 while they hold none. */
+     * cost that is no lower. remembered_cost is 0 while they hold none. */
     double *memory;
     double remembered_cost;
+    bool
+        settled; /* out: no higher cost changes the model. Such a fit is passed over from then on */
+    int64_t unsettled; /* a count of programs, kept during a run */
 };
 
 size_t fit_memory_size(const struct split *split, clsvm_type type, bool calibrated);

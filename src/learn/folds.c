@@ -170,14 +170,18 @@ bool folds_answer(struct folds *folds, struct job *job, struct fit *fits,
             fits[f].split->classes > 2 ? NULL : TAKE(&pool, double, fits[f].split->probe.count);
     bool ok = pool_ok(&pool, error);
     for (int32_t f = 0; ok && f < count; f++)
-        ok = (models[f] = assemble_begin(job, &fits[f], folds->calibrated, error)) != NULL;
+        ok = fits[f].settled ||
+             (models[f] = assemble_begin(job, &fits[f], folds->calibrated, error));
     ok = ok && fit_models(job, fits, count, error);
 
     for (int32_t f = 0; models && f < count; f++) {
+        if (!models[f])
+            continue;
         if (ok && fits[f].decisions)
             answer_from_probe(job, &fits[f], models[f], &answers[f]);
         else if (ok)
             ok = answer_by_expansion(folds, job, fits[f].split, models[f], &answers[f], error);
+        fits[f].settled &= ok; /* it has no answers to stand by */
         clsvm_model_free(models[f]);
     }
     pool_free(&pool);

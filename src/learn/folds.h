@@ -33,8 +33,8 @@ bool folds_split(struct folds *folds, const struct job *job, int32_t fold, struc
                  clsvm_error *error);
 
 /* Fits the models, of which only the split, cost, tube and memory are set, and stores the answers
- * of each under the rows that it probes. answers[i].decisions may be given if there are two
- * classes; they are then positive for the first class of the whole data. */
+ * of each under the rows that it probes, unless it was settled already. answers[i].decisions may be
+ * given if there are two classes; they are then positive for the first class of the whole data. */
 bool folds_answer(struct folds *folds, struct job *job, struct fit *fits,
                   const clsvm_predictions *answers, int32_t count, clsvm_error *error);
 

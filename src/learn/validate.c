@@ -77,6 +77,16 @@ static bool finish_trial(const struct search *search, const struct trial *trial,
 
 /* ---- Rounds ---- */
 
+static void copy_answers(const clsvm_predictions *to, const clsvm_predictions *from,
+                         struct row_list rows)
+{
+    for (const int32_t *row = rows.rows; row < rows.rows + rows.count; row++) {
+        to->labels[*row] = from->labels[*row];
+        if (to->decisions)
+            to->decisions[*row] = from->decisions[*row];
+    }
+}
+
 /* Runs one point of each of the chains from `first` up to `end`. */
 static bool run_points(struct search *search, const struct block *block, int32_t round,
                        int32_t first, int32_t end, clsvm_error *error)
@@ -85,6 +95,8 @@ static bool run_points(struct search *search, const struct block *block, int32_t
         const struct trial *trial = &block->chains[f / block->split_count].trials[round];
         block->fits[f].cost = trial->point->cost;
         block->fits[f].tube = trial->point->tube;
+        if (block->fits[f].settled)
+            copy_answers(&trial->answers, &block->answers[f], block->fits[f].split->probe);
         block->answers[f] = trial->answers;
     }
     /* Each point has the time limit to itself, and a block its folds' share of that. */

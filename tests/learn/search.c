@@ -124,7 +124,8 @@ static bool count_point(void *user, const struct grid_point *point, clsvm_error 
     return --*allowed >= 0 || FAIL(error, CLSVM_ERROR_SYSTEM, "enough");
 }
 
-/* The points are out of order, and the chains along C differ in length. */
+/* The points are out of order, and the chains along C differ in length. At the larger C no
+ * variable is at its bound, so solutions are carried over. */
 START_TEST(grid_scores_are_those_of_cross_validation)
 {
     enum {
@@ -132,14 +133,14 @@ START_TEST(grid_scores_are_those_of_cross_validation)
         POINTS = 11
     };
     clsvm_context *context = open_context(_i == 6 ? opencl_device() : "cpu", 0);
-    clsvm_options options = options_for(_i % 5, CLSVM_RBF);
+    clsvm_options options = options_for(_i < 5 ? _i : CLSVM_C_SVC, CLSVM_RBF);
     options.tolerance = 1e-7;
     options.probability = _i == 5;
     bool regression = is_regression(options.type);
-    clsvm_data *data = random_data(ROWS, 5, 1, regression ? 0 : 3);
+    clsvm_data *data = random_data(ROWS, 5, 1, regression ? 0 : _i == 7 ? 2 : 3);
     struct grid_point points[POINTS];
     for (int p = 0; p < POINTS; p++)
-        points[p] = (struct grid_point){ldexp(0.1, p * 5 % POINTS), p % 2 ? 0.25 : 1,
+        points[p] = (struct grid_point){ldexp(0.1, 2 * (p * 5 % POINTS)), p % 2 ? 0.5 : 2,
                                         p % 3 ? 0.1 : 0.3, -1};
     int allowed = POINTS;
     struct grid grid = {points,      POINTS,  4, regression ? METRIC_MSE : METRIC_ACCURACY,
@@ -193,6 +194,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, leave_one_out_is_training_without_the_row, CLSVM_C_SVC,
                         CLSVM_NU_SVR + 1);
     tcase_add_test(tests, rows_of_no_weight_leave_the_folds_alone);
-    tcase_add_loop_test(tests, grid_scores_are_those_of_cross_validation, 0, 7);
+    tcase_add_loop_test(tests, grid_scores_are_those_of_cross_validation, 0, 8);
     tcase_add_test(tests, grid_goes_on_past_an_overflow);
 }
