@@ -30,7 +30,7 @@ bool ranking_start(struct ranking *ranking, struct workspace *space,
                    const struct routines *routines, const struct subproblem *problem);
 
 /* Brings the peaks of a range up to date. `first` is a multiple of BUCKET_SIZE. */
-void ranking_refresh(void *ranking, int32_t first, int32_t count);
+void ranking_refresh(void *argument, int32_t first, int32_t count);
 
 /* Some variables of one end, in ascending order. */
 struct choice {
