@@ -40,7 +40,9 @@ static inline void run_shell(const char *command)
     ck_assert_msg(system(command) == 0, "failed: %s", command);
 }
 
-#define SAME_ARRAY(a, b, count) (memcmp(a, b, (size_t)(count) * sizeof *(a)) == 0)
+/* Bit for bit, so that -0 is not 0. */
+#define SAME_ARRAY(a, b, count)                                                                    \
+    (memcmp((const char *)(a), (const char *)(b), (size_t)(count) * sizeof *(a)) == 0)
 
 /* `part` must be the rows of `whole` from `first` on, bit for bit. */
 static inline void expect_rows(const struct csr *whole, int32_t first, const struct csr *part)

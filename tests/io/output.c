@@ -10,6 +10,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Without /proc an output needs a temporary file with a name, as it does on NFS. The tests that
+ * loop try both ways. */
+static bool hide_proc;
+
+int access(const char *name, int type)
+{
+    return hide_proc && strstr(name, "/proc/") == name ? -1 : faccessat(AT_FDCWD, name, type, 0);
+}
+
 static struct output *start(const char *path, const char *text)
 {
     struct output *output = output_open(path, "test file", &test_error);
@@ -46,10 +55,13 @@ static void format_row(struct text *text, int64_t row, const void *user)
 
 START_TEST(replaces_only_on_commit)
 {
+    hide_proc = _i;
     write_file("file", "old");
     struct output *output = start("file", "lost");
     REQUIRE(output_flush(output, &test_error));
     ck_assert_str_eq(read_bytes("file").bytes, "old");
+    if (hide_proc)
+        ck_assert_str_eq(read_bytes(output_temporary_path(output)).bytes, "lost");
     output_free(output);
     expect_only("file", "old");
     replace("file", "new");
@@ -59,6 +71,7 @@ END_TEST
 
 START_TEST(survives_a_kill)
 {
+    hide_proc = false;
     write_file("file", "old");
     pid_t child = fork();
     if (child == 0) {
@@ -76,7 +89,8 @@ END_TEST
 
 START_TEST(survives_a_size_limit)
 {
-    const char *path = _i ? "file.gz" : "file";
+    hide_proc = _i % 2;
+    const char *path = _i / 2 ? "file.gz" : "file";
     write_file(path, "old");
     struct output *output = start(path, "");
     struct rlimit before;
@@ -135,6 +149,7 @@ END_TEST
 
 START_TEST(keeps_permissions)
 {
+    hide_proc = _i;
     umask(027);
     replace("file", "first");
     ck_assert_int_eq(mode_of("file"), S_IFREG | 0640);
@@ -215,13 +230,13 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, replaces_only_on_commit);
+    tcase_add_loop_test(tests, replaces_only_on_commit, 0, 2);
     tcase_add_test(tests, survives_a_kill);
-    tcase_add_loop_test(tests, survives_a_size_limit, 0, 2);
+    tcase_add_loop_test(tests, survives_a_size_limit, 0, 4);
     tcase_add_test(tests, reports_a_full_device);
     tcase_add_test(tests, refuses_a_bad_path_at_once);
     tcase_add_test(tests, refuses_what_it_may_not_replace);
-    tcase_add_test(tests, keeps_permissions);
+    tcase_add_loop_test(tests, keeps_permissions, 0, 2);
     tcase_add_test(tests, follows_links);
     tcase_add_test(tests, writes_to_pipes_and_descriptors_in_place);
     tcase_add_test(tests, writes_rows_in_order);
