@@ -18,9 +18,9 @@ static const double WHOLE_GAP_SHARE = 1e-3;
 /* Aiming a little under the tolerance keeps rounding from leaving a round with no step to take. */
 static const double TOLERANCE_SHARE = 0.95;
 
-/* Up to this many nanoseconds a value, tile rows are computed as steps need them. Dearer ones are
- * computed all together if that gains: dense rows then share their loads, and a crew can help. */
-static const double LAZY_VALUE_TIME = 1.0;
+/* In nanoseconds for a value: the cost from which dense rows gain by sharing their loads of the
+ * panel, and that of fetching a value that another core has computed. */
+static const double BLOCKED_VALUE_TIME = 1.0, REMOTE_VALUE_TIME = 0.25;
 
 enum {
     STEPS_PER_VARIABLE = 100 /* in a round; a set that needs more is better chosen again */
@@ -116,6 +116,15 @@ static void gather_set(struct rounds *rounds)
     }
 }
 
+/* Steps need only some of the tile's rows, but one by one and on one core. The values are the same
+ * either way, so the choice may depend on the crew. */
+static bool filling_pays(const struct rounds *rounds)
+{
+    double time = rounds->operands->value_time;
+    return (rounds->operands->rows->form == FORM_DENSE && time > BLOCKED_VALUE_TIME) ||
+           time - time / rounds->crew->size > REMOTE_VALUE_TIME;
+}
+
 static bool prepare_tile(struct rounds *rounds)
 {
     const struct operands *operands = rounds->operands;
@@ -131,8 +140,7 @@ static bool prepare_tile(struct rounds *rounds)
 
     if (operands->rows->form == FORM_TABLE)
         return true;
-    bool gains = operands->rows->form == FORM_DENSE || rounds->crew->size > 1;
-    if (operands->value_time <= LAZY_VALUE_TIME || !gains)
+    if (!filling_pays(rounds))
         return operands->routines->pack(space, operands, whole_span(rows));
     set->filled = true;
     return fill_square(rounds->crew, operands, rows, set->tile, (size_t)set->stride);

@@ -25,6 +25,17 @@ INLINE real own_share(const struct packed *matrix, int32_t row)
     return (real)(by_differences(matrix) ? matrix->outside : matrix->norms)[row];
 }
 
+/* Basis rows are scattered over the matrix, and packing them is serial work. */
+INLINE void prefetch_row(const struct packed *matrix, int32_t row)
+{
+    if (matrix->form == FORM_DENSE) {
+        __builtin_prefetch(dense_row(matrix, row));
+    } else {
+        __builtin_prefetch(sparse_row(matrix, row).index);
+        __builtin_prefetch(sparse_row(matrix, row).value);
+    }
+}
+
 static bool pack(struct workspace *space, const struct operands *operands, struct span rows)
 {
     const struct packed *basis = operands->basis;
@@ -41,6 +52,7 @@ static bool pack(struct workspace *space, const struct operands *operands, struc
     for (int32_t lane = 0; lane < rows.count; lane++) {
         panel->row[lane] = span_row(rows, lane);
         ((real *)norms)[lane] = own_share(basis, panel->row[lane]);
+        prefetch_row(basis, panel->row[lane]);
     }
     if (basis->form == FORM_DENSE)
         return pack_dense(space, basis);
