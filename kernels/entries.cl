@@ -28,6 +28,8 @@ static inline void compute_tile(real values[TILE_BASIS], const struct operands *
         values[b] = entry(in, row, basis_of(in, first_basis + b));
 }
 
+#if MAKES_ROWS
+
 GROUP_KERNEL void kernel_rows(OPERAND_PARAMETERS, global real *out)
 {
     const struct operands in = OPERANDS;
@@ -36,8 +38,12 @@ GROUP_KERNEL void kernel_rows(OPERAND_PARAMETERS, global real *out)
     real values[TILE_BASIS];
     compute_tile(values, &in, FIRST_BASIS);
     UNROLLED_FOR (int b = 0; b < TILE_BASIS; b++)
-        store_value(&in, out, FIRST_ROW + LANE, FIRST_BASIS + b, values[b]);
+        if (FIRST_BASIS + b < in.job.basis)
+            out[in.job.out_at + (long)(FIRST_BASIS + b) * in.job.stride + FIRST_ROW + LANE] =
+                values[b];
 }
+
+#else
 
 GROUP_KERNEL void kernel_product(PRODUCT_PARAMETERS)
 {
@@ -47,10 +53,16 @@ GROUP_KERNEL void kernel_product(PRODUCT_PARAMETERS)
         real values[TILE_BASIS];
         compute_tile(values, &in, first);
         for (int w = 0; w < in.job.width; w++) {
-            real share = 0;
-            UNROLLED_FOR (int b = 0; b < TILE_BASIS; b++)
-                share = fma(values[b], weight_of(&in, weights, w, first + b), share);
+            double share = 0;
+            UNROLLED_FOR (int run = 0; run < TILE_BASIS; run += RUN) {
+                real sum = 0;
+                UNROLLED_FOR (int b = run; b < run + RUN; b++)
+                    sum = fma(values[b], weight_of(&in, weights, w, first + b), sum);
+                share += sum;
+            }
             deposit(&in, out, plane_size, w, FIRST_ROW + LANE, first, share);
         }
     }
 }
+
+#endif

@@ -1,11 +1,10 @@
 /* Kernel values of dense rows: a tiled matrix product with the kernel function fused in.
  *
- * The work-items form a square. Each holds 8 x 8 values in registers: two runs of four rows, half a
- * tile apart, by two such runs of the basis, so that its reads of local memory are whole vectors.
- * Features pass through local memory DEPTH at a time, the next ones loading while these are used.
- */
-#define SPAN 8
-#define DEPTH 8 /* DENSE_ALIGNMENT */
+ * The work-items form a square. Each holds SPAN x SPAN values in registers, in runs of four, so
+ * that its reads of local memory are whole vectors. SPAN is 8, which is fastest on large products,
+ * or 4. Features pass through local memory DEPTH at a time, the next ones loading while these are
+ * used. */
+#define DEPTH (64 / SPAN)
 #define SIDE (TILE_ROWS / SPAN)
 #define LINE (TILE_ROWS + 4) /* padded, so that the transposing stores miss each other's banks */
 #define SLAB (DEPTH * LINE)
@@ -22,12 +21,18 @@ struct stage {
 /* Where in the tile a work-item's k-th row, or k-th row of the basis, lies. */
 static inline int place(int lane, int k)
 {
-    return k / 4 * (TILE_ROWS / 2) + lane * 4 + k % 4;
+    return k / 4 * (4 * SIDE) + lane * 4 + k % 4;
 }
 
 /* A work-item's f-th fetch takes four features of one row. */
-#define FETCH_ROW(f) (((f)*GROUP_SIZE + LANE) / 2)
-#define FETCH_DEPTH (LANE % 2 * 4)
+#define FETCH_ROW(f) (((f)*GROUP_SIZE + LANE) / (DEPTH / 4))
+#define FETCH_DEPTH (LANE % (DEPTH / 4) * 4)
+
+/* Rows are padded to a multiple of 8 features, which may be less than DEPTH. */
+static inline real4 fetch(global const real4 *from, int depth, int stride)
+{
+    return depth + FETCH_DEPTH < stride ? from[depth / 4] : (real4)0;
+}
 
 static inline void stash(local real4 *slab, int f, real4 features)
 {
@@ -40,8 +45,8 @@ static inline void stash(local real4 *slab, int f, real4 features)
 
 static inline void read_span(real span[SPAN], local const real4 *line, int lane)
 {
-    vstore4(line[lane], 0, span);
-    vstore4(line[SIDE + lane], 1, span);
+    UNROLLED_FOR (int run = 0; run < SPAN / 4; run++)
+        vstore4(line[run * SIDE + lane], run, span);
 }
 
 static inline void multiply_slabs(real sums[SPAN][SPAN], local const real4 *rows,
@@ -71,11 +76,11 @@ static inline void compute_tile(real values[SPAN][SPAN], const struct operands *
             (global const real4 *)(in->rows.values + (long)row * in->stride + FETCH_DEPTH);
         basis_from[f] =
             (global const real4 *)(in->basis.values + (long)base * in->stride + FETCH_DEPTH);
-        stash(stage->slabs[0][0], f, *row_from[f]);
-        stash(stage->slabs[0][1], f, *basis_from[f]);
+        stash(stage->slabs[0][0], f, fetch(row_from[f], 0, in->stride));
+        stash(stage->slabs[0][1], f, fetch(basis_from[f], 0, in->stride));
         if (FETCH_DEPTH == 0)
             stage->row_norms[FETCH_ROW(f)] = in->rows.norms[row];
-        else
+        if (FETCH_DEPTH == 4)
             stage->basis_norms[FETCH_ROW(f)] = in->basis.norms[base];
     }
     UNROLLED_FOR (int b = 0; b < SPAN; b++)
@@ -83,11 +88,10 @@ static inline void compute_tile(real values[SPAN][SPAN], const struct operands *
             values[b][r] = 0;
     SYNC();
 
-    for (int depth = DEPTH, turn = 0; depth <= in->stride; depth += DEPTH, turn ^= 1) {
-        int ahead = min(depth, in->stride - DEPTH) / 4;
+    for (int depth = DEPTH, turn = 0; depth < in->stride + DEPTH; depth += DEPTH, turn ^= 1) {
         UNROLLED_FOR (int f = 0; f < FETCHES; f++) {
-            row_next[f] = row_from[f][ahead];
-            basis_next[f] = basis_from[f][ahead];
+            row_next[f] = fetch(row_from[f], depth, in->stride);
+            basis_next[f] = fetch(basis_from[f], depth, in->stride);
         }
         multiply_slabs(values, stage->slabs[turn][0], stage->slabs[turn][1]);
         UNROLLED_FOR (int f = 0; f < FETCHES; f++) {
@@ -103,6 +107,8 @@ static inline void compute_tile(real values[SPAN][SPAN], const struct operands *
                                   stage->basis_norms[place(BASIS_LANE, b)]);
 }
 
+#if MAKES_ROWS
+
 /* The table is symmetric, so a tile on one side of the diagonal is stored on both. */
 GROUP_KERNEL void kernel_rows(OPERAND_PARAMETERS, global real *out)
 {
@@ -112,14 +118,21 @@ GROUP_KERNEL void kernel_rows(OPERAND_PARAMETERS, global real *out)
         return;
     real values[SPAN][SPAN];
     compute_tile(values, &in, FIRST_BASIS, &stage);
-    UNROLLED_FOR (int b = 0; b < SPAN; b++)
-        UNROLLED_FOR (int r = 0; r < SPAN; r++) {
-            int row = FIRST_ROW + place(ROW_LANE, r), base = FIRST_BASIS + place(BASIS_LANE, b);
-            store_value(&in, out, row, base, values[b][r]);
+    UNROLLED_FOR (int k = 0; k < SPAN; k++)
+        UNROLLED_FOR (int run = 0; run < SPAN; run += 4) {
+            store_four(&in, out, FIRST_ROW + place(ROW_LANE, run),
+                       FIRST_BASIS + place(BASIS_LANE, k),
+                       (real4)(values[k][run], values[k][run + 1], values[k][run + 2],
+                               values[k][run + 3]));
             if (FIRST_BASIS < FIRST_ROW)
-                store_value(&in, out, base, row, values[b][r]);
+                store_four(&in, out, FIRST_BASIS + place(BASIS_LANE, run),
+                           FIRST_ROW + place(ROW_LANE, k),
+                           (real4)(values[run][k], values[run + 1][k], values[run + 2][k],
+                                   values[run + 3][k]));
         }
 }
+
+#else
 
 GROUP_KERNEL void kernel_product(PRODUCT_PARAMETERS)
 {
@@ -142,7 +155,7 @@ GROUP_KERNEL void kernel_product(PRODUCT_PARAMETERS)
             }
             SYNC();
             for (int r = LANE; r < TILE_ROWS; r += GROUP_SIZE) {
-                real share = 0;
+                double share = 0;
                 UNROLLED_FOR (int lane = 0; lane < SIDE; lane++)
                     share += shares[lane * TILE_ROWS + r];
                 deposit(&in, out, plane_size, w, FIRST_ROW + r, first, share);
@@ -150,3 +163,5 @@ GROUP_KERNEL void kernel_product(PRODUCT_PARAMETERS)
         }
     }
 }
+
+#endif

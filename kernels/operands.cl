@@ -69,12 +69,16 @@ static inline real finish(const struct operands *in, real sum, real row_norm, re
     return kernel_value(KERNEL_TYPE, sum, in->gamma, in->coef0, in->degree);
 }
 
-static inline void store_value(const struct operands *in, global real *out, int r, int b,
-                               real value)
+/* Stores the values of rows r to r + 3 against one row of the basis. Lines are padded to fours. */
+static inline void store_four(const struct operands *in, global real *out, int r, int b,
+                              real4 values)
 {
     if (r < in->job.rows && b < in->job.basis)
-        out[in->job.out_at + (long)b * in->job.stride + r] = value;
+        *(global real4 *)(out + in->job.out_at + (long)b * in->job.stride + r) = values;
 }
+
+/* Products are summed as reals in runs of this many, and the runs in double. */
+#define RUN 8
 
 /* Zero past the end of the basis. */
 static inline real weight_of(const struct operands *in, global const double *weights, int w, int b)
@@ -84,7 +88,7 @@ static inline real weight_of(const struct operands *in, global const double *wei
 
 /* Adds one tile's share of a product. Each element of a plane has a single writer. */
 static inline void deposit(const struct operands *in, global double *out, long plane_size, int w,
-                           int r, int first_basis, real share)
+                           int r, int first_basis, double share)
 {
     if (r >= in->job.rows)
         return;

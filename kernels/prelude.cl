@@ -1,5 +1,6 @@
 /* The start of every program. The host defines:
  *   REAL_IS_DOUBLE, BY_DIFFERENCES   the precision
+ *   MAKES_ROWS                       to build kernel_rows, not kernel_product
  *   KERNEL_TYPE                      the kernel function
  *   GROUP_SIZE                       work-items in a work-group, a power of four
  *   TILE_ROWS, TILE_BASIS            the kernel values that a work-group computes at a time */
@@ -8,16 +9,26 @@
 typedef int int32_t;
 typedef long int64_t;
 
+/* real_divide() is only for the lengths of steps, which need not be exact. */
 #if REAL_IS_DOUBLE
 typedef double real;
 typedef double4 real4;
 #define real_exp exp
-#define real_divide(a, b) ((a) / (b))
+#define real_divide(a, b) ((a)*rough_reciprocal(b))
+
+/* Of a positive number, to seven digits, without the branches of a true division. */
+static inline double rough_reciprocal(double x)
+{
+    double guess = as_double(0x7FDE623822FC16E6L - as_long(x)); /* within 12% */
+    for (int newton = 0; newton < 3; newton++)
+        guess = fma(guess, fma(-x, guess, 1.0), guess);
+    return guess;
+}
 #else
 typedef float real;
 typedef float4 real4;
 #define real_exp(x) exp2((x)*M_LOG2E_F)
-#define real_divide native_divide /* only for step lengths, which need not be exact */
+#define real_divide native_divide
 #endif
 #define real_tanh tanh
 
@@ -27,8 +38,10 @@ typedef float4 real4;
 /* Private arrays stay in registers only if the loops over them are unrolled. */
 #if HAS_REGISTER_FILE
 #define UNROLLED_FOR _Pragma("unroll") for
+#define UNROLLED_BY_8_FOR _Pragma("unroll 8") for
 #else
 #define UNROLLED_FOR for
+#define UNROLLED_BY_8_FOR for
 #endif
 
 /* A long launch is cut into parts by global offsets, which get_group_id() leaves out. */

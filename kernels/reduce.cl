@@ -9,10 +9,12 @@ static inline int planes_written(int basis, int tile_basis, int planes)
 static inline double sum_planes(global const double *element, long plane_size, int planes)
 {
     double sum = 0;
-    for (int plane = 0; plane < planes; plane++)
+    UNROLLED_BY_8_FOR (int plane = 0; plane < planes; plane++)
         sum += element[plane * plane_size];
     return sum;
 }
+
+#if TILE_BASIS > 0 && !MAKES_ROWS
 
 /* Leaves the sums in the first plane. */
 GROUP_KERNEL void add_planes(global const struct job *jobs, global double *out, long plane_size,
@@ -23,3 +25,5 @@ GROUP_KERNEL void add_planes(global const struct job *jobs, global double *out, 
     if (get_global_id(0) < (size_t)job.rows * job.width)
         out[at] = sum_planes(out + at, plane_size, planes_written(job.basis, tile_basis, planes));
 }
+
+#endif

@@ -12,10 +12,9 @@
 
 static inline void offer(struct candidate *best, double merit, int variable)
 {
-    if (merit > best->merit || (merit == best->merit && variable < best->variable)) {
-        best->merit = merit;
-        best->variable = variable;
-    }
+    bool better = (merit > best->merit) | ((merit == best->merit) & (variable < best->variable));
+    best->merit = better ? merit : best->merit;
+    best->variable = better ? variable : best->variable;
 }
 
 static inline global struct candidate *candidates_of(global struct candidate *candidates, int part,
@@ -71,7 +70,7 @@ GROUP_KERNEL void fill_sets(global const struct rounds *all_rounds,
         set = select(set, (int4)NO_VARIABLE, set >= rounds.count);
     } else {
         struct candidate rising = {-INFINITY, NO_VARIABLE, 0}, falling = rising;
-        for (int part = 0; part < parts; part++) {
+        UNROLLED_BY_8_FOR (int part = 0; part < parts; part++) {
             global const struct candidate *in = candidates_of(candidates, part, parts);
             offer(&rising, in[0].merit, in[0].variable);
             offer(&falling, in[1].merit, in[1].variable);

@@ -6,37 +6,41 @@
  * is on its way from memory. */
 
 /* Bounds the length of a launch. */
-#ifndef ROUND_STEPS
-#define ROUND_STEPS 8192
-#endif
-
 struct set {
     double beta[SET_SIZE], low[SET_SIZE], high[SET_SIZE];
     real4 diagonal[GROUP_SIZE];
     real4 shown[GROUP_SIZE];  /* slopes, for the step's first variable; else scratch */
     real4 wishes[GROUP_SIZE]; /* step lengths, for its second */
-    uchar4 freedom[GROUP_SIZE];
-    uint rising_key, falling_key, open;
+    uint freedom[GROUP_SIZE]; /* a byte for each slot */
+    uint keys[2][2];
     real length;
 };
 
 #define SLOT(k) (LANE * LANE_SLOTS + (k))
 #define AT_SLOT(type, array, slot) (((local type *)(array))[slot])
 
-/* Orders by the leading bits of the value, and then by the lower slot. Never zero. */
-static inline uint key_of(real value, int slot)
+/* A value's leading bits with a slot in place of its last ones, so that a maximum finds both. The
+ * top half of a double orders as a float does. */
+static inline float tagged(real value, int slot)
 {
 #if REAL_IS_DOUBLE
-    int bits = (int)(as_long(value) >> 32);
+    uint bits = (uint)(as_ulong(value) >> 32);
 #else
-    int bits = as_int(value);
+    uint bits = as_uint(value);
 #endif
-    return ((uint)(bits ^ (bits >> 31 | INT_MIN)) | (SET_SIZE - 1)) ^ (uint)slot;
+    return as_float((bits & ~(SET_SIZE - 1)) | (uint)slot);
+}
+
+/* The same order for atomic_max. Minus infinity, which stands for no slot, gives zero. */
+static inline uint key_of(float tag)
+{
+    uint bits = as_uint(tag);
+    return tag < 0 ? (bits ^ (SET_SIZE - 1) ^ 0xFFFFFFFFu) * (tag > -INFINITY) : bits | 0x80000000u;
 }
 
 static inline int slot_of(uint key)
 {
-    return ~key & (SET_SIZE - 1);
+    return key & (SET_SIZE - 1);
 }
 
 /* The largest x and the largest y over the work-group. */
@@ -102,65 +106,68 @@ static inline void move_pair(local struct set *set, int i, int j, int group)
     AT_SLOT(uchar, set->freedom, j) = (uchar)freedom_of(step.falling, low_j, high_j, group);
 }
 
-/* One step within a group. False if no pair there is further apart than the tolerance. `column` is
- * this lane's part of the tile's first row. */
-static inline bool take_step(real slope[LANE_SLOTS], const real diagonal[LANE_SLOTS], int group,
-                             real tolerance, global const real4 *column, int line,
-                             local struct set *set)
+/* The variable that a step will raise. */
+struct pivot {
+    uint slot;
+    real slope, diagonal, row[LANE_SLOTS];
+};
+
+static inline bool piped_step(real slope[LANE_SLOTS], const real diagonal[LANE_SLOTS],
+                              struct pivot *pivot, int group, int next_group, int turn,
+                              real tolerance, global const real *tile, uint stride, uint own,
+                              local struct set *set)
 {
-    uchar freedom[LANE_SLOTS];
-    vstore4(set->freedom[LANE], 0, freedom);
-    uint key = 0;
-    UNROLLED_FOR (int k = 0; k < LANE_SLOTS; k++)
-        if (freedom[k] & CAN_RISE(group))
-            key = max(key, key_of(slope[k], SLOT(k)));
-    set->shown[LANE] = vload4(0, slope);
-    atomic_max(&set->rising_key, key);
-    if (LANE == 0)
-        set->falling_key = set->open = 0;
-    SYNC();
-
-    uint rising_key = set->rising_key;
-    int i = rising_key ? slot_of(rising_key) : 0;
-    real row_i[LANE_SLOTS], row_j[LANE_SLOTS], wish[LANE_SLOTS];
-    vstore4(column[i * line], 0, row_i);
-    real top = rising_key ? AT_SLOT(real, set->shown, i) : -INFINITY;
-    real k_ii = AT_SLOT(real, set->diagonal, i);
-    key = 0;
-    uint open = 0;
+    real wish[LANE_SLOTS], row_j[LANE_SLOTS], row_next[LANE_SLOTS];
+    uint freedom = set->freedom[LANE], falls = freedom >> 2 * group,
+         rises = freedom >> 2 * next_group;
+    float partner = -INFINITY, successor = -INFINITY;
+    if (pivot->slot / LANE_SLOTS == LANE)
+        rises &= ~((uint)(pivot->slope > -INFINITY) << pivot->slot % LANE_SLOTS * 8);
     UNROLLED_FOR (int k = 0; k < LANE_SLOTS; k++) {
-        real rise = top - slope[k];
-        wish[k] = real_divide(rise, pair_curvature(k_ii, diagonal[k], row_i[k]));
-        if ((freedom[k] & CAN_FALL(group)) && rise > (FREE_J ? 0 : tolerance))
-            key = max(key, key_of(rise * wish[k], SLOT(k)));
-        open |= (freedom[k] & CAN_FALL(group)) && rise > tolerance;
+        real rise = pivot->slope - slope[k];
+        wish[k] = real_divide(rise, pair_curvature(pivot->diagonal, diagonal[k], pivot->row[k]));
+        if ((falls & CAN_FALL(0) << 8 * k) && rise > tolerance)
+            partner = fmax(partner, tagged(rise * wish[k], SLOT(k)));
+        if (rises & CAN_RISE(0) << 8 * k)
+            successor = fmax(successor, tagged(slope[k], SLOT(k)));
     }
+    uint partner_key = key_of(partner), next_key = key_of(successor);
+    set->shown[LANE] = vload4(0, slope);
     set->wishes[LANE] = vload4(0, wish);
-    atomic_max(&set->falling_key, key);
-    if (FREE_J)
-        atomic_or(&set->open, open);
+    atomic_max(&set->keys[turn][0], partner_key);
+    atomic_max(&set->keys[turn][1], next_key);
     SYNC();
 
-    uint falling_key = FREE_J && !set->open ? 0 : set->falling_key;
-    int j = falling_key ? slot_of(falling_key) : 0;
-    vstore4(column[j * line], 0, row_j);
+    partner_key = set->keys[turn][0];
+    next_key = set->keys[turn][1];
+    uint i = pivot->slot, j = slot_of(partner_key), next = slot_of(next_key);
+    vstore4(*(global const real4 *)(tile + j * stride + own), 0, row_j);
+    vstore4(*(global const real4 *)(tile + next * stride + own), 0, row_next);
+    real k_i_next = tile[i * stride + next], k_j_next = tile[j * stride + next];
+    real next_slope = AT_SLOT(real, set->shown, next);
+    pivot->diagonal = AT_SLOT(real, set->diagonal, next);
     if (LANE == 0) {
-        set->rising_key = 0;
-        if (falling_key)
+        set->keys[turn ^ 1][0] = set->keys[turn ^ 1][1] = 0;
+        if (partner_key)
             move_pair(set, i, j, group);
     }
     SYNC();
 
-    real length = falling_key ? set->length : 0;
-    UNROLLED_FOR (int k = 0; k < LANE_SLOTS; k++)
-        slope[k] = fma(length, row_j[k] - row_i[k], slope[k]);
-    return falling_key != 0;
+    real length = partner_key ? set->length : 0;
+    UNROLLED_FOR (int k = 0; k < LANE_SLOTS; k++) {
+        slope[k] = fma(length, row_j[k] - pivot->row[k], slope[k]);
+        pivot->row[k] = row_next[k];
+    }
+    pivot->slot = next;
+    pivot->slope = next_key ? fma(length, k_j_next - k_i_next, next_slope) : -INFINITY;
+    return partner_key != 0;
 }
 
 /* Moves into the lane's first two slots the variables that stay for the next round: free ones
  * before those at a bound, and then the newer. */
-static inline void keep_half(int members[LANE_SLOTS], const int groups_of[LANE_SLOTS],
-                             global uchar *marks, local const struct set *set)
+static inline void keep_half(int rounds_keep, int members[LANE_SLOTS],
+                             const int groups_of[LANE_SLOTS], global uchar *marks,
+                             local const struct set *set)
 {
     int merit[LANE_SLOTS], kept[2] = {NO_VARIABLE, NO_VARIABLE};
     UNROLLED_FOR (int k = 0; k < LANE_SLOTS; k++) {
@@ -168,7 +175,7 @@ static inline void keep_half(int members[LANE_SLOTS], const int groups_of[LANE_S
         bool is_free =
             AT_SLOT(const uchar, set->freedom, SLOT(k)) == (CAN_RISE(group) | CAN_FALL(group));
         merit[k] =
-            members[k] == NO_VARIABLE ? k - LANE_SLOTS : k + KEEP_FREE * is_free * LANE_SLOTS;
+            members[k] == NO_VARIABLE ? k - LANE_SLOTS : k + rounds_keep * is_free * LANE_SLOTS;
     }
     UNROLLED_FOR (int k = 0; k < LANE_SLOTS; k++) {
         int ahead = 0;
@@ -216,23 +223,25 @@ GROUP_KERNEL void solve_sets(global struct rounds *all_rounds, global struct job
     }
     set.diagonal[LANE] = vload4(0, diagonal);
     if (LANE == 0)
-        set.rising_key = 0;
+        set.keys[0][0] = set.keys[0][1] = 0;
     double gap = centre_slopes(slope, exact, groups_of, rounds.groups, &set);
 
     /* A set that holds everything can go further before its offsets are taken afresh. The goal
      * stays under the tolerance by more than the keys lose, so that a gap above it always gives a
      * step. */
-    double share = rounds.count <= SET_SIZE ? INNER_GAP_SHARE * INNER_GAP_SHARE : INNER;
-    real goal = (real)fmax(share * gap, FLOOR * rounds.tolerance);
+    double share = rounds.count <= SET_SIZE ? INNER_GAP_SHARE * INNER_GAP_SHARE : rounds.inner;
+    real goal = (real)fmax(share * gap, rounds.floor * rounds.tolerance);
     bool wanted = gap > rounds.tolerance && rounds.round < rounds.round_limit;
-    int limit = wanted ? (int)min((long)(rounds.count <= SET_SIZE ? 8192 : ROUND_STEPS),
+    int limit = wanted ? (int)min((long)(rounds.count <= SET_SIZE ? 8192 : rounds.round_steps),
                                   rounds.step_limit - rounds.steps)
                        : 0;
-    int line = tile.stride / LANE_SLOTS, steps = 0;
-    global const real4 *column = (global const real4 *)(tiles + tile.out_at) + min(LANE, line - 1);
-    for (int group = 0, idle = 0; steps < limit && idle < rounds.groups;
-         group ^= rounds.groups - 1) {
-        bool stepped = take_step(slope, diagonal, group, goal, column, line, &set);
+    int steps = 0;
+    struct pivot pivot = {0, -INFINITY, 0, {0}};
+    for (int turn = 0, idle = 0; steps < limit && idle <= rounds.groups; turn ^= 1) {
+        int last = rounds.groups - 1;
+        bool stepped = piped_step(slope, diagonal, &pivot, turn & last, ~turn & last, turn, goal,
+                                  tiles + tile.out_at, tile.stride,
+                                  min(SLOT(0), tile.stride - LANE_SLOTS), &set);
         idle = stepped ? 0 : idle + 1;
         steps += stepped;
     }
@@ -251,7 +260,7 @@ GROUP_KERNEL void solve_sets(global struct rounds *all_rounds, global struct job
             moved_rows[next] = rows[rounds.first + members[k]];
             changes[next++] = exact[k];
         }
-    keep_half(members, groups_of, marks + rounds.first, &set);
+    keep_half(rounds.keep, members, groups_of, marks + rounds.first, &set);
     sets[JOB_INDEX * GROUP_SIZE + LANE] = vload4(0, members);
 
     if (LANE == GROUP_SIZE - 1) {

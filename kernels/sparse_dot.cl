@@ -107,6 +107,8 @@ static inline void compute_tile(const struct operands *in, int first_basis,
         stage->sums[b][LANE] = finish(in, stage->sums[b][LANE], norm, stage->norms[b]);
 }
 
+#if MAKES_ROWS
+
 /* The table is symmetric, so a tile on one side of the diagonal is stored on both. */
 GROUP_KERNEL void kernel_rows(OPERAND_PARAMETERS, global real *out)
 {
@@ -116,15 +118,19 @@ GROUP_KERNEL void kernel_rows(OPERAND_PARAMETERS, global real *out)
         return;
     compute_tile(&in, FIRST_BASIS, &stage);
     SYNC();
-    for (int at = LANE; at < TILE_BASIS * TILE_ROWS; at += GROUP_SIZE) {
-        int b = at / TILE_ROWS, r = at % TILE_ROWS;
-        store_value(&in, out, FIRST_ROW + r, FIRST_BASIS + b, stage.sums[b][r]);
-    }
-    for (int at = LANE; FIRST_BASIS < FIRST_ROW && at < TILE_BASIS * TILE_ROWS; at += GROUP_SIZE) {
-        int b = at % TILE_BASIS, r = at / TILE_BASIS;
-        store_value(&in, out, FIRST_BASIS + b, FIRST_ROW + r, stage.sums[b][r]);
+    for (int at = LANE; at < TILE_BASIS * TILE_ROWS / 4; at += GROUP_SIZE) {
+        int b = at / (TILE_ROWS / 4), r = at % (TILE_ROWS / 4) * 4;
+        store_four(&in, out, FIRST_ROW + r, FIRST_BASIS + b, vload4(0, &stage.sums[b][r]));
+        if (FIRST_BASIS < FIRST_ROW) {
+            b = at % (TILE_BASIS / 4) * 4, r = at / (TILE_BASIS / 4);
+            store_four(&in, out, FIRST_BASIS + b, FIRST_ROW + r,
+                       (real4)(stage.sums[b][r], stage.sums[b + 1][r], stage.sums[b + 2][r],
+                               stage.sums[b + 3][r]));
+        }
     }
 }
+
+#else
 
 GROUP_KERNEL void kernel_product(PRODUCT_PARAMETERS)
 {
@@ -134,10 +140,16 @@ GROUP_KERNEL void kernel_product(PRODUCT_PARAMETERS)
     for (int first = FIRST_BASIS; first < end; first += BASIS_STEP) {
         compute_tile(&in, first, &stage);
         for (int w = 0; w < in.job.width; w++) {
-            real share = 0;
-            for (int b = 0; b < TILE_BASIS; b++)
-                share = fma(stage.sums[b][LANE], weight_of(&in, weights, w, first + b), share);
+            double share = 0;
+            for (int run = 0; run < TILE_BASIS; run += RUN) {
+                real sum = 0;
+                for (int b = run; b < min(run + RUN, TILE_BASIS); b++)
+                    sum = fma(stage.sums[b][LANE], weight_of(&in, weights, w, first + b), sum);
+                share += sum;
+            }
             deposit(&in, out, plane_size, w, FIRST_ROW + LANE, first, share);
         }
     }
 }
+
+#endif

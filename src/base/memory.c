@@ -1,6 +1,8 @@
 #include "base/memory.h"
 
+#include "base/arith.h"
 #include <malloc.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -65,7 +67,8 @@ void *pool_take(struct pool *pool, size_t count, size_t size)
 {
     size_t bytes = sizeof(struct pool_block) + array_bytes(count, size);
     /* Touching a large array page by page costs more than filling it, so ask for huge pages. */
-    bool huge = bytes >= 2 * (size_t)HUGE_PAGE;
+    bool huge = bytes >= HUGE_PAGE / 2;
+    bytes = huge ? ROUND_UP(bytes, HUGE_PAGE) : bytes;
     void *memory;
     if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, bytes) != 0) {
         pool->refused = bytes;

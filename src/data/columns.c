@@ -11,15 +11,30 @@ static int32_t *take_vacant(struct pool *pool, size_t size)
     return array ? memset(array, NO_COLUMN, size * sizeof *array) : NULL;
 }
 
-static void number_directly(struct column_map *map, const struct csr *x, int threads)
+static void mark_columns(int32_t *columns, const struct csr *x, int64_t begin, int64_t end,
+                         int threads)
 {
-    int64_t entries = x->start[x->rows];
-    int32_t *columns = map->columns;
     /* Threads write only what is not yet marked, so that the table stays in every cache. */
-#pragma omp parallel for num_threads(threads) if (entries > PARALLEL_ENTRIES)
-    for (int64_t e = 0; e < entries; e++)
+#pragma omp parallel for num_threads(threads) if (end - begin > PARALLEL_ENTRIES)
+    for (int64_t e = begin; e < end; e++)
         if (__atomic_load_n(&columns[x->index[e]], __ATOMIC_RELAXED) == NO_COLUMN)
             __atomic_store_n(&columns[x->index[e]], 0, __ATOMIC_RELAXED);
+}
+
+static void number_directly(struct column_map *map, const struct csr *x, size_t lowest, int threads)
+{
+    int32_t *columns = map->columns;
+    int64_t entries = x->start[x->rows], head = MIN(entries, PARALLEL_ENTRIES);
+    mark_columns(columns, x, 0, head, threads);
+    /* Dense data shows nearly all of its columns at once. A few unused ones then do less harm than
+     * a pass over it. */
+    size_t unseen = 0;
+    for (size_t index = lowest; index < map->size; index++)
+        unseen += columns[index] == NO_COLUMN;
+    if (head < entries && unseen <= (map->size - lowest) / 32)
+        memset(columns + lowest, 0, (map->size - lowest) * sizeof *columns);
+    else
+        mark_columns(columns, x, head, entries, threads);
     for (size_t index = 0; index < map->size; index++)
         if (columns[index] != NO_COLUMN)
             columns[index] = map->count++;
@@ -52,10 +67,12 @@ static bool number_by_hash(struct column_map *map, const struct csr *x, clsvm_er
 bool column_map_build(struct column_map *map, const struct csr *x, int threads, struct pool *pool,
                       clsvm_error *error)
 {
-    size_t span = 0;
+    size_t span = 0, lowest = INT32_MAX;
     for (int32_t r = 0; r < x->rows; r++)
-        if (x->start[r + 1] > x->start[r])
+        if (x->start[r + 1] > x->start[r]) {
+            lowest = MIN(lowest, (size_t)x->index[x->start[r]]);
             span = MAX(span, (size_t)x->index[x->start[r + 1] - 1] + 1);
+        }
     size_t hash_size = 1024;
     while (hash_size < 2 * (size_t)x->start[x->rows])
         hash_size *= 2;
@@ -68,6 +85,6 @@ bool column_map_build(struct column_map *map, const struct csr *x, int threads, 
         return false;
     if (hashed)
         return number_by_hash(map, x, error);
-    number_directly(map, x, threads);
+    number_directly(map, x, lowest, threads);
     return true;
 }

@@ -1,7 +1,9 @@
 libcore_la_SOURCES += \
+	src/solver/momentum.c src/solver/momentum.h \
 	src/solver/refresh.c src/solver/refresh.h \
 	src/solver/resident.c src/solver/resident.h \
 	src/solver/solver.c src/solver/solver.h \
 	src/solver/sums.c src/solver/sums.h \
+	src/solver/table.c src/solver/table.h \
 	src/solver/task.c src/solver/task.h \
 	src/solver/wave.c src/solver/wave.h

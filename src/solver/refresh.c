@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "solver/sums.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@ double knob(const char *n, double d);
 
 /* A slope whose doubt is below this share of the tolerance counts as right. Doubts are several
  * times the errors that occur, so the true gap is within a few percent of the reported one. */
-static const double TRUSTED_SHARE = 0.125;
+static const double TRUSTED_SHARE = 0.25;
 
 /* Noise is measured on this many slopes, and set to this multiple of their worst error. */
 enum {
@@ -24,35 +25,25 @@ static double reach_of(const struct resident *resident)
     const struct kernel *kernel = &resident->kernel;
     bool semidefinite = kernel->type == CLSVM_LINEAR || kernel->type == CLSVM_RBF ||
                         (kernel->type == CLSVM_POLYNOMIAL && kernel->coef0 >= 0);
-    return semidefinite ? sqrt(kernel_magnitude(kernel, resident->layout.largest_norm)) : INFINITY;
+    return semidefinite ? sqrt(kernel_magnitude(kernel, resident->layout.largest_norm)) : DBL_MAX;
 }
 
 /* The error of a slope that is computed afresh in the wave's precision. */
 static double fresh_noise(const struct wave *wave, const struct task *task)
 {
-    if (wave->precision != PRECISION_FLOAT)
-        return 0; /* there is nothing better to compare with */
-    double sum = 0;
-    for (int32_t v = 0; v < task->program->count; v++)
-        sum += task->program->beta[v] * task->program->beta[v];
-    return task->noise * sqrt(sum);
+    /* In double there is nothing better to compare with. */
+    return wave->precision == PRECISION_FLOAT ? task->noise * task->size : 0;
 }
 
-/* Between passes the task's active arrays are free, and hold its request. */
+/* A request for the variables listed in task->variable. Between passes the task's other active
+ * arrays are free, and hold the rest of it. */
 static struct sum_request request_for(struct task *task, int32_t count, bool exact)
 {
+    if (!exact)
+        return (struct sum_request){SUMS_AT_VARIABLES, {task->variable, count}, task->active.slope};
     for (int32_t a = 0; a < count; a++)
         task->row[a] = task->program->row[task->variable[a]];
-    return (struct sum_request){{task->row, count}, task->active.slope, exact};
-}
-
-static int32_t list_suspects(struct task *task, double trusted, double tolerance)
-{
-    int32_t count = 0;
-    for (int32_t v = 0; v < task->program->count; v++)
-        if (task->doubt[v] > trusted && task_wants(task, v, task->doubt[v], tolerance))
-            task->variable[count++] = v;
-    return count;
+    return (struct sum_request){SUMS_EXACT, {task->row, count}, task->active.slope};
 }
 
 /* Stale slopes come first, in the wave's precision. Exact ones wait until rounding is what stands
@@ -60,18 +51,20 @@ static int32_t list_suspects(struct task *task, double trusted, double tolerance
 static struct sum_request choose_refresh(const struct wave *wave, struct task *task)
 {
     double tolerance = wave->options->tolerance, trusted = TRUSTED_SHARE * tolerance;
-    double noise = fresh_noise(wave, task);
-    int32_t stale = list_suspects(task, MAX(2 * noise, trusted), tolerance);
-    if (stale > 0 || task->standing.gap > MAX(tolerance, noise) ||
-        (task->standing.gap > tolerance && task->program->outcome != OUTCOME_SOLVED))
+    double noise = fresh_noise(wave, task), gap = task->standing.gap;
+    int32_t stale = task_list_suspects(task, MAX(3 * noise, trusted), tolerance);
+    bool exact =
+        gap <= tolerance || (gap <= noise * (task->calibrated ? knob("EXACTAT", 4) : 0.25) &&
+                             task->program->outcome == OUTCOME_SOLVED);
+    if (stale > 0 || !exact || 3 * noise <= trusted)
         return request_for(task, stale, false);
-    return request_for(task, list_suspects(task, trusted, tolerance), true);
+    return request_for(task, task_list_suspects(task, trusted, tolerance), true);
 }
 
 static void open_refresh(const struct wave *wave, struct task *task)
 {
     task->request = choose_refresh(wave, task);
-    if (task->request.rows.count == 0) { /* so far the standing is that of the active variables */
+    if (task->request.at.count == 0) { /* so far the standing is that of the active variables */
         task_survey(task);
         task->request = choose_refresh(wave, task);
     }
@@ -81,30 +74,26 @@ static void open_refresh(const struct wave *wave, struct task *task)
 static void continue_refresh(const struct wave *wave, struct task *task)
 {
     const struct sum_request *request = &task->request;
-    if (request->rows.count == 0)
+    if (request->at.count == 0)
         return;
-    double doubt = request->exact ? 0 : fresh_noise(wave, task), error = 0;
-    for (int32_t a = 0; a < request->rows.count; a++) {
-        int32_t v = task->variable[a];
-        double slope = task->program->target[v] - request->sums[a];
-        error = MAX(error, fabs(slope - task->slope[v]));
-        task->slope[v] = slope;
-        task->doubt[v] = doubt;
-    }
-    bool all_active = task->active.count == task->program->count;
-    if ((request->exact || all_active) && error > wave->options->tolerance / 2)
+    bool exact = request->kind == SUMS_EXACT;
+    double doubt = exact ? 0 : fresh_noise(wave, task), error = task_refresh(task, doubt);
+    /* Rounding has misled the task if slopes that were kept up turn out wrong by as much as the gap
+     * that the pass was to close. */
+    if ((exact || task->active.count == task->program->count) &&
+        error > MAX(task->entry_gap, wave->options->tolerance) / 2)
         task->setbacks++;
     task->overflowed = !task_survey(task);
     if (knob("TRACE", 0) && task == wave->tasks)
         fprintf(stderr, "%.4f  refresh %d exact %d error %g doubt %g gap %g\n", clock_seconds(),
-                request->rows.count, request->exact, error, doubt, task->standing.gap);
+                request->at.count, exact, error, doubt, task->standing.gap);
     task->request = choose_refresh(wave, task);
 }
 
 static bool has_requests(const struct wave *wave)
 {
     for (int32_t t = 0; t < wave->count; t++)
-        if (wave->tasks[t].request.rows.count > 0)
+        if (wave->tasks[t].request.at.count > 0)
             return true;
     return false;
 }
@@ -122,32 +111,34 @@ bool refresh_slopes(struct wave *wave, clsvm_error *error)
     return true;
 }
 
-static int32_t calibration_variable(const struct task *task, int32_t sample)
-{
-    return task->variable[(int64_t)sample * task->active.count / CALIBRATION_ROWS];
-}
-
 /* The estimate of noise takes every kernel value to be as large as the largest. Where that would
- * put many slopes in doubt, a sample of the active ones is compared with exact values instead. */
-static void request_calibration(const struct wave *wave, struct task *task)
+ * put many slopes in doubt, some active ones are computed in float and in double, and compared. */
+static void request_rough_sample(const struct wave *wave, struct task *task)
 {
-    if (task->calibrated || task->active.count < CALIBRATION_ROWS ||
-        fresh_noise(wave, task) <= 8 * MAX(task->standing.gap, wave->options->tolerance))
+    task->request = (struct sum_request){0};
+    if (task->calibrated || task->active.count < 4 * CALIBRATION_ROWS ||
+        fresh_noise(wave, task) <= knob("CALAT", 30) * wave->options->tolerance)
         return;
     for (int32_t s = 0; s < CALIBRATION_ROWS; s++)
-        task->row[s] = task->program->row[calibration_variable(task, s)];
-    task->request = (struct sum_request){{task->row, CALIBRATION_ROWS}, task->active.slope, true};
+        task->row[s] =
+            task->program->row[task->variable[(int64_t)s * task->active.count / CALIBRATION_ROWS]];
+    task->request =
+        (struct sum_request){SUMS_AT_ROWS, {task->row, CALIBRATION_ROWS}, task->active.slope};
+}
+
+static void request_exact_sample(const struct wave *wave, struct task *task)
+{
+    (void)wave;
+    task->request.kind = SUMS_EXACT;
+    task->request.sums = task->active.beta;
 }
 
 static void calibrate_and_settle(const struct wave *wave, struct task *task)
 {
-    if (task->request.rows.count > 0) {
+    if (task->request.at.count > 0) {
         double worst = 0;
-        for (int32_t s = 0; s < CALIBRATION_ROWS; s++) {
-            int32_t v = calibration_variable(task, s);
-            double exact = task->program->target[v] - task->request.sums[s];
-            worst = MAX(worst, fabs(exact - task->slope[v]));
-        }
+        for (int32_t s = 0; s < CALIBRATION_ROWS; s++)
+            worst = MAX(worst, fabs(task->active.slope[s] - task->active.beta[s]));
         if (knob("TRACE", 0) && task == wave->tasks)
             fprintf(stderr, "%.4f  calibrate %g against %g\n", clock_seconds(), worst,
                     fresh_noise(wave, task));
@@ -159,11 +150,32 @@ static void calibrate_and_settle(const struct wave *wave, struct task *task)
 
 bool refresh_after_pass(struct wave *wave, clsvm_error *error)
 {
-    each_open_task(wave, request_calibration);
+    each_open_task(wave, request_rough_sample);
+    if (!compute_sums(wave, error))
+        return false;
+    each_open_task(wave, request_exact_sample);
     if (!compute_sums(wave, error))
         return false;
     each_open_task(wave, calibrate_and_settle);
     return refresh_slopes(wave, error);
+}
+
+bool refresh_vectors(struct wave *wave, clsvm_error *error)
+{
+    for (struct task *task = wave->tasks; task < wave->tasks + wave->count; task++) {
+        double trusted = MAX(3 * fresh_noise(wave, task), TRUSTED_SHARE * wave->options->tolerance);
+        int32_t count = 0;
+        for (int32_t v = 0; v < task->program->count; v++) {
+            task->variable[count] = v;
+            count += (task->program->beta[v] != 0) & (task->doubt[v] > trusted);
+        }
+        task->request = request_for(task, count, false);
+    }
+    if (!compute_sums(wave, error))
+        return false;
+    for (struct task *task = wave->tasks; task < wave->tasks + wave->count; task++)
+        task_refresh(task, fresh_noise(wave, task));
+    return true;
 }
 
 bool evaluate_probes(struct wave *wave, clsvm_error *error)
@@ -171,9 +183,9 @@ bool evaluate_probes(struct wave *wave, clsvm_error *error)
     for (struct task *task = wave->tasks; task < wave->tasks + wave->count; task++) {
         const struct program *program = task->program;
         /* The solution itself is right only to the tolerance, and doubts are generous. */
-        bool exact =
-            program->probe.count > 0 && fresh_noise(wave, task) > 4 * wave->options->tolerance;
-        task->request = (struct sum_request){program->probe, program->probe_sums, exact};
+        bool exact = fresh_noise(wave, task) > 10 * wave->options->tolerance;
+        task->request = (struct sum_request){exact ? SUMS_EXACT : SUMS_AT_ROWS, program->probe,
+                                             program->probe_sums};
     }
     return compute_sums(wave, error);
 }

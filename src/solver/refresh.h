@@ -11,6 +11,9 @@ bool refresh_slopes(struct wave *wave, clsvm_error *error);
 /* Adds the doubts that a pass has raised, and then refreshes. */
 bool refresh_after_pass(struct wave *wave, clsvm_error *error);
 
+/* Refreshes the stale slopes of all support vectors, which only the objective needs. */
+bool refresh_vectors(struct wave *wave, clsvm_error *error);
+
 /* Fills in the probe sums of the wave's programs. */
 bool evaluate_probes(struct wave *wave, clsvm_error *error);
 

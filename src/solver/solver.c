@@ -4,8 +4,10 @@
 #include "backend/context.h"
 #include "solver/wave.h"
 
+#include "base/clock.h"
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 double knob(const char *n, double d);
 
@@ -78,7 +80,11 @@ static bool make_resident(struct solver *solver, clsvm_error *error)
     struct workload workload = {.x = solver->x,
                                 .kernel = solver->kernel.type,
                                 .kernel_values = programs * rows * rows * VALUES_PER_SQUARE};
+    if (knob("TRACE", 0))
+        fprintf(stderr, "%.4f run\n", clock_seconds());
     struct backend *backend = context_backend(solver->context, &workload, error);
+    if (knob("TRACE", 0))
+        fprintf(stderr, "%.4f started\n", clock_seconds());
     if (backend && resident_open(&solver->resident, backend, solver->x, &solver->kernel, error))
         return true;
     resident_close(&solver->resident);
@@ -193,11 +199,14 @@ static bool solve_batch(struct solver *solver, struct program *programs, int32_t
     struct resident *resident = &solver->resident;
     if (!isfinite(kernel_magnitude(&solver->kernel, resident->layout.largest_norm)))
         return fail_overflow(error);
+    if (knob("TRACE", 0))
+        fprintf(stderr, "%.4f planned\n", clock_seconds());
     struct extent extent = measure(programs, count);
     struct wave wave = {.resident = resident,
                         .options = &solver->options,
                         .precision = choose_precision(solver, &extent),
                         .threads = 1,
+                        .wants_objective = context_settings(solver->context)->log != NULL,
                         .report = report_progress,
                         .listener = solver};
     if (!consider_gram(solver, &extent, wave.precision, error) ||

@@ -30,7 +30,8 @@ struct program {
     /* Results. level[g] is the slope that the free variables of group g share: LIBSVM's -rho. With
      * none free it is the middle of the range that the others allow, or that range's finite end. */
     double level[2];
-    double objective, gap;
+    double objective; /* only if the context has a log, which is all that it is for */
+    double gap;
     int64_t steps;
     enum outcome outcome;
 };

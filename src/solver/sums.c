@@ -7,22 +7,20 @@ struct batch {
     size_t listed;
 };
 
-/* Requests are of two kinds: those that need rows in double, and those for the wave's matrix. */
-static bool is_of_kind(const struct wave *wave, const struct task *task, bool exact)
+static bool is_of_kind(const struct task *task, int kind)
 {
-    return task->request.rows.count > 0 &&
-           exact == (task->request.exact && wave->precision == PRECISION_FLOAT);
+    return task->request.at.count > 0 && (int)task->request.kind == kind;
 }
 
 /* Turns the requests of one kind into products whose bases are the support vectors. */
-static bool gather(struct batch *batch, struct wave *wave, bool exact, struct pool *pool,
+static bool gather(struct batch *batch, struct wave *wave, int kind, struct pool *pool,
                    clsvm_error *error)
 {
     size_t variables = 0, rows = 0;
     for (const struct task *task = wave->tasks; task < wave->tasks + wave->count; task++)
-        if (is_of_kind(wave, task, exact)) {
-            variables += (size_t)task->program->count;
-            rows += (size_t)task->request.rows.count;
+        if (is_of_kind(task, kind)) {
+            variables += (size_t)task->vectors + 1; /* one more is written than is kept */
+            rows += (size_t)task->request.at.count;
             batch->count++;
         }
     if (batch->count == 0)
@@ -34,26 +32,25 @@ static bool gather(struct batch *batch, struct wave *wave, bool exact, struct po
         return false;
 
     for (const struct task *task = wave->tasks; task < wave->tasks + wave->count; task++) {
-        if (!is_of_kind(wave, task, exact))
+        if (!is_of_kind(task, kind))
             continue;
         const struct sum_request *request = &task->request;
         const struct program *program = task->program;
-        *product = (struct product){.rows = {next, request->rows.count},
-                                    .width = 1,
-                                    .weights = weight,
-                                    .out = request->sums};
-        for (int32_t r = 0; r < request->rows.count; r++)
-            *next++ = row_at(request->rows, r);
+        *product = (struct product){
+            .rows = {next, request->at.count}, .width = 1, .weights = weight, .out = request->sums};
+        for (int32_t r = 0; r < request->at.count; r++)
+            *next++ = kind == SUMS_AT_VARIABLES ? task_row(task, row_at(request->at, r))
+                                                : row_at(request->at, r);
         int32_t vectors = 0;
         for (int32_t v = 0; v < program->count; v++) {
-            next[vectors] = program->row[v];
+            next[vectors] = kind == SUMS_AT_VARIABLES ? task_row(task, v) : program->row[v];
             weight[vectors] = program->beta[v];
             vectors += program->beta[v] != 0;
         }
         product->basis = (struct row_list){next, vectors};
         next += vectors;
         weight += vectors;
-        wave->entries += (double)vectors * request->rows.count;
+        wave->entries += (double)vectors * request->at.count;
         product++;
     }
     batch->listed = (size_t)(next - batch->rows);
@@ -82,16 +79,21 @@ static struct matrix *load_exact_rows(const struct resident *resident, struct ba
                                                resident_exact(resident), error);
 }
 
-static bool compute_kind(struct wave *wave, bool exact, clsvm_error *error)
+static bool compute_kind(struct wave *wave, int kind, clsvm_error *error)
 {
     struct backend *backend = wave->resident->backend;
     struct pool pool = {0};
     struct batch batch = {0};
-    bool ok = gather(&batch, wave, exact, &pool, error);
+    bool ok = gather(&batch, wave, kind, &pool, error);
     if (ok && batch.count > 0) {
-        struct matrix *own = exact ? load_exact_rows(wave->resident, &batch, &pool, error) : NULL;
-        const struct matrix *matrix =
-            exact ? own : resident_matrix(wave->resident, wave->precision, error);
+        struct matrix *own = NULL;
+        const struct matrix *matrix;
+        if (kind == SUMS_AT_VARIABLES && wave->table)
+            matrix = wave->table;
+        else if (kind == SUMS_EXACT && wave->precision == PRECISION_FLOAT)
+            matrix = own = load_exact_rows(wave->resident, &batch, &pool, error);
+        else
+            matrix = resident_matrix(wave->resident, wave->precision, error);
         ok = matrix && backend->operations->multiply(backend, &wave->resident->kernel, matrix,
                                                      matrix, batch.products, batch.count, error);
         backend->operations->release(backend, own);
@@ -102,5 +104,8 @@ static bool compute_kind(struct wave *wave, bool exact, clsvm_error *error)
 
 bool compute_sums(struct wave *wave, clsvm_error *error)
 {
-    return compute_kind(wave, false, error) && compute_kind(wave, true, error);
+    for (int kind = 0; kind < SUM_KINDS; kind++)
+        if (!compute_kind(wave, kind, error))
+            return false;
+    return true;
 }

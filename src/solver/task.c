@@ -13,11 +13,11 @@ double knob(const char *n, double d)
 
 /* A variable at a bound stays active while its slope is within this share of the gap from the
  * level. LIBSVM's rule comes to about a half; a mistake here costs only a later pass. */
-static double WANTED_BAND = 0.25;
+static double WANTED_BAND = 0.25, CAPB;
 
 /* A task's arrays, for each variable. */
 enum {
-    DOUBLES = 8,
+    DOUBLES = 11,
     VARIABLE_BYTES = DOUBLES * sizeof(double) + 2 * sizeof(int32_t) + 1
 };
 
@@ -29,9 +29,10 @@ static size_t array_bytes(const struct program *program)
 static void place_task(struct task *task, struct program *program, double *doubles)
 {
     size_t count = (size_t)program->count;
-    *task = (struct task){.program = program};
+    *task = (struct task){.program = program, .table_at = NO_TABLE};
     double **arrays[DOUBLES] = {&task->slope,       &task->doubt,       &task->pass_beta,
-                                &task->left_at,     &task->low,         &task->high,
+                                &task->left_at,     &task->stir,        &task->last_beta,
+                                &task->last_slope,  &task->low,         &task->high,
                                 &task->active.beta, &task->active.slope};
     for (size_t a = 0; a < DOUBLES; a++)
         *arrays[a] = doubles + a * count;
@@ -48,7 +49,8 @@ static void place_task(struct task *task, struct program *program, double *doubl
 
 struct task *tasks_new(struct program *programs, int32_t count, struct pool *pool)
 {
-    WANTED_BAND = knob("BAND", 0.25);
+    WANTED_BAND = knob("BAND", 0.4);
+    CAPB = knob("CAPB", 0.2);
     size_t bytes = 0;
     for (int32_t t = 0; t < count; t++)
         bytes += array_bytes(&programs[t]);
@@ -64,16 +66,20 @@ struct task *tasks_new(struct program *programs, int32_t count, struct pool *poo
 void task_begin(struct task *task)
 {
     struct program *program = task->program;
-    bool at_zero = true;
-    for (int32_t v = 0; v < program->count; v++)
-        at_zero &= program->beta[v] == 0;
+    for (int32_t v = 0; v < program->count; v++) {
+        task->vectors += program->beta[v] != 0;
+        task->size += program->beta[v] * program->beta[v];
+    }
+    task->size = sqrt(task->size);
     for (int32_t v = 0; v < program->count; v++) {
         task->slope[v] = program->target[v];
-        task->doubt[v] = at_zero ? 0 : INFINITY;
+        task->stir[v] = 0;
+        task->doubt[v] = task->vectors == 0 ? 0 : INFINITY;
     }
     program->steps = 0;
     program->outcome = OUTCOME_SOLVED;
     task_survey(task);
+    task->first_gap = task->standing.gap;
 }
 
 static double middle_of(double top, double bottom)
@@ -131,16 +137,37 @@ static int group_of(const struct program *program, int32_t variable)
     return program->group ? program->group[variable] : 0;
 }
 
-static inline bool is_wanted(const struct standing *standing, int group, int freedom, double slope,
-                             double doubt, double tolerance)
+/* The slopes from which a variable is wanted, by its group and freedom: at or above `from`, or at
+ * or below `to`. A table, because branches on the freedom cannot be predicted. */
+struct wanted {
+    double from[2][4], to[2][4];
+};
+
+static struct wanted wanted_slopes(const struct task *task, double tolerance, double cap)
 {
+    const struct standing *standing = &task->standing;
     /* Once the gap is closed, whatever could open it again or move the level is wanted. */
     double band = standing->gap > tolerance ? WANTED_BAND * standing->gap : INFINITY;
-    double top = standing->top[group], bottom = standing->bottom[group];
-    double rise_from = MAX(standing->level[group] - band, MIN(top, bottom));
-    double fall_from = MIN(standing->level[group] + band, MAX(top, bottom));
-    return (((freedom & CAN_RISE(0)) != 0) & (slope + doubt >= rise_from)) |
-           (((freedom & CAN_FALL(0)) != 0) & (slope - doubt <= fall_from));
+    if (standing->gap > tolerance && task->first_gap > 0)
+        band = MIN(band, cap * task->first_gap);
+    struct wanted wanted;
+    for (int g = 0; g < 2; g++) {
+        double top = standing->top[g], bottom = standing->bottom[g], level = standing->level[g];
+        for (int freedom = 0; freedom < 4; freedom++) {
+            wanted.from[g][freedom] =
+                freedom & CAN_RISE(0) ? MAX(level - band, MIN(top, bottom)) : NAN;
+            wanted.to[g][freedom] =
+                freedom & CAN_FALL(0) ? MIN(level + band, MAX(top, bottom)) : NAN;
+        }
+    }
+    return wanted;
+}
+
+static inline bool is_wanted(const struct wanted *wanted, int group, int freedom, double slope,
+                             double doubt)
+{
+    return (slope + doubt >= wanted->from[group][freedom]) |
+           (slope - doubt <= wanted->to[group][freedom]);
 }
 
 static inline int freedom_in(const struct program *program, int32_t v)
@@ -148,10 +175,20 @@ static inline int freedom_in(const struct program *program, int32_t v)
     return freedom_of(program->beta[v], program->low[v], program->high[v], 0);
 }
 
-bool task_wants(const struct task *task, int32_t variable, double doubt, double tolerance)
+int32_t task_list_suspects(struct task *task, double trusted, double tolerance)
 {
-    return is_wanted(&task->standing, group_of(task->program, variable),
-                     freedom_in(task->program, variable), task->slope[variable], doubt, tolerance);
+    const struct program program = *task->program;
+    const struct wanted wanted =
+        wanted_slopes(task, tolerance, task->sampled ? CAPB : knob("CAPA", 9));
+    double open = task->standing.gap > tolerance;
+    int32_t count = 0;
+    for (int32_t v = 0; v < program.count; v++) {
+        task->variable[count] = v;
+        count += (task->doubt[v] > trusted) & is_wanted(&wanted, group_of(&program, v),
+                                                        freedom_in(&program, v), task->slope[v],
+                                                        task->doubt[v] + open * task->stir[v]);
+    }
+    return count;
 }
 
 static void begin_pass(struct task *task)
@@ -159,9 +196,11 @@ static void begin_pass(struct task *task)
     size_t bytes = (size_t)task->program->count * sizeof(double);
     memcpy(task->pass_beta, task->program->beta, bytes);
     memset(task->left_at, 0, bytes);
-    task->active.count = task->idle_epochs = 0;
+    task->active.count = task->idle_epochs = task->streak = 0;
+    task->descent = 0;
     task->drift = task->path = task->work = 0;
     task->moves = 0;
+    task->sampled = false;
     task->entry_gap = task->standing.gap;
 }
 
@@ -170,7 +209,7 @@ static inline void activate(struct task *task, int32_t v)
     const struct program *program = task->program;
     int32_t a = task->active.count++;
     task->variable[a] = v;
-    task->row[a] = program->row[v];
+    task->row[a] = task_row(task, v);
     task->group[a] = (uint8_t)group_of(program, v);
     task->low[a] = program->low[v];
     task->high[a] = program->high[v];
@@ -187,10 +226,18 @@ void task_activate_all(struct task *task)
 
 void task_activate_wanted(struct task *task, double tolerance)
 {
+    const struct program program = *task->program;
+    const struct wanted wanted =
+        wanted_slopes(task, tolerance, task->sampled ? CAPB : knob("CAPA", 9));
+    int32_t count = 0;
+    for (int32_t v = 0; v < program.count; v++) {
+        task->variable[count] = v;
+        count += is_wanted(&wanted, group_of(&program, v), freedom_in(&program, v), task->slope[v],
+                           task->stir[v]);
+    }
     begin_pass(task);
-    for (int32_t v = 0; v < task->program->count; v++)
-        if (task_wants(task, v, 0, tolerance))
-            activate(task, v);
+    for (int32_t a = 0; a < count; a++)
+        activate(task, task->variable[a]);
 }
 
 void task_activate_sample(struct task *task, int32_t count)
@@ -208,13 +255,14 @@ void task_activate_sample(struct task *task, int32_t count)
             activate(task, v);
         }
     }
+    task->sampled = true;
 }
 
 bool task_absorb(struct task *task)
 {
     struct program *program = task->program;
     const struct subproblem *active = &task->active;
-    double squared_drift = 0, descent = 0, path = 0;
+    double squared_drift = 0, descent = 0, path = 0, size = task->size * task->size;
     for (int32_t a = 0; a < active->count; a++) {
         int32_t v = task->variable[a];
         double change = active->beta[a] - program->beta[v];
@@ -222,25 +270,65 @@ bool task_absorb(struct task *task)
         squared_drift += change * (task->slope[v] - active->slope[a]);
         descent += change * ((task->slope[v] - level) + (active->slope[a] - level));
         path += change * change;
+        size += active->beta[a] * active->beta[a] - program->beta[v] * program->beta[v];
+        task->vectors += (active->beta[a] != 0) - (program->beta[v] != 0);
         program->beta[v] = active->beta[a];
         task->slope[v] = active->slope[a];
     }
     task->drift += sqrt(MAX(squared_drift, 0) + task->noise * path);
+    task->size = sqrt(MAX(size, 0));
     task->path += path;
     task->moves += active->moves;
-    task->idle_epochs = descent > 0 ? 0 : task->idle_epochs + 1;
+    task->descent += descent;
     program->steps += active->steps;
     return find_standing(&task->standing, active);
+}
+
+/* Sets the stirs of the first `count` listed variables from their slopes' changes, which they hold.
+ */
+static void spread_stir(struct task *task, int32_t count, double factor)
+{
+    double sum = 0;
+    for (int32_t a = 0; a < count; a++)
+        sum += task->stir[task->variable[a]];
+    double common = knob("COMMON", 1) * sum / MAX(count, 1);
+    for (int32_t a = 0; a < count; a++)
+        task->stir[task->variable[a]] = factor * (task->stir[task->variable[a]] + common);
+}
+
+void task_stir(struct task *task)
+{
+    for (int32_t a = 0; a < task->active.count; a++)
+        task->stir[task->variable[a]] =
+            fabs(task->active.slope[a] - task->slope[task->variable[a]]);
+    spread_stir(task, task->active.count, knob("STIR", 0));
+}
+
+double task_refresh(struct task *task, double doubt)
+{
+    double largest = 0;
+    for (int32_t a = 0; a < task->request.at.count; a++) {
+        int32_t v = task->variable[a];
+        double slope = task->program->target[v] - task->request.sums[a];
+        task->stir[v] = fabs(slope - task->slope[v]);
+        largest = MAX(largest, task->stir[v]);
+        task->slope[v] = slope;
+        task->doubt[v] = doubt;
+    }
+    spread_stir(task, task->request.at.count, knob("STIR2", 0));
+    return largest;
 }
 
 void task_shrink(struct task *task, double tolerance)
 {
     struct subproblem *active = &task->active;
-    const struct standing standing = task->standing;
+    const struct wanted slopes = wanted_slopes(task, tolerance, knob("CAPS", 9));
     int32_t kept = 0;
     for (int32_t a = 0; a < active->count; a++) {
         int freedom = freedom_of(active->beta[a], task->low[a], task->high[a], 0);
-        bool wanted = is_wanted(&standing, task->group[a], freedom, active->slope[a], 0, tolerance);
+        bool wanted = is_wanted(&slopes, task->group[a], freedom, active->slope[a],
+                                task->stir[task->variable[a]]);
+        wanted |= active->beta[a] != task->last_beta[task->variable[a]]; /* it has just leapt */
         task->left_at[task->variable[a]] = task->drift;
         task->variable[kept] = task->variable[a];
         task->row[kept] = task->row[a];
@@ -266,24 +354,19 @@ int32_t task_violators(const struct task *task, double tolerance)
     return count;
 }
 
-double task_travel(const struct task *task)
-{
-    double sum = 0;
-    for (int32_t v = 0; v < task->program->count; v++) {
-        double change = task->program->beta[v] - task->pass_beta[v];
-        sum += change * change;
-    }
-    return sqrt(MAX(sum, task->path));
-}
-
 void task_settle(struct task *task, double reach)
 {
-    double rounding = task->noise * task_travel(task);
+    const double *beta = task->program->beta;
+    double travel = 0;
+    for (int32_t v = 0; v < task->program->count; v++) {
+        travel += (beta[v] - task->pass_beta[v]) * (beta[v] - task->pass_beta[v]);
+    }
+    double rounding = task->noise * sqrt(MAX(travel, task->path));
     for (int32_t a = 0; a < task->active.count; a++)
         task->left_at[task->variable[a]] = task->drift;
     for (int32_t v = 0; v < task->program->count; v++) {
         double missed = task->drift - task->left_at[v];
-        task->doubt[v] += rounding + (missed > 0 ? missed * reach : 0);
+        task->doubt[v] += rounding + missed * reach;
     }
 }
 

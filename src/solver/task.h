@@ -17,11 +17,16 @@ struct standing {
     double gap;
 };
 
-/* A wish for K beta at some rows of the data. */
+/* A wish for K beta at some places. */
 struct sum_request {
-    struct row_list rows; /* none if there is no wish */
+    enum {
+        SUMS_AT_VARIABLES, /* in the precision of the rounds, from their table if it is lasting */
+        SUMS_AT_ROWS,      /* in that precision too */
+        SUMS_EXACT,        /* at rows, in double */
+        SUM_KINDS
+    } kind;
+    struct row_list at; /* none if there is no wish */
     double *sums;
-    bool exact; /* in double, whatever the precision of the rounds */
 };
 
 struct task {
@@ -29,8 +34,10 @@ struct task {
 
     /* By variable of the program. */
     double *slope, *doubt;
-    double *pass_beta; /* beta when the pass began */
-    double *left_at;   /* the drift when the variable was last active */
+    double *pass_beta;              /* beta when the pass began */
+    double *last_beta, *last_slope; /* at the end of the epoch before, ahead of its leap */
+    double *stir;    /* how far the slope is expected to move yet, from how it has moved */
+    double *left_at; /* the drift when the variable was last active */
 
     /* The active variables, compacted. `active` points into these arrays. */
     struct subproblem active;
@@ -42,12 +49,20 @@ struct task {
 
     struct sum_request request;
 
+    double first_gap; /* at beta = 0, or at the start: the scale of the slopes */
+    double size;      /* the 2-norm of beta */
+    int32_t vectors;  /* variables that are not zero */
+    int32_t table_at; /* where its variables start in the wave's lasting table, or NO_TABLE */
+
     /* The current pass. */
     double drift;        /* a bound on how far the weight vector has moved */
     double path;         /* the sum of the squared changes of beta, epoch by epoch */
     double entry_gap;    /* the gap at which it began */
+    bool sampled;        /* it is over a sample of the variables */
     double work;         /* spent on it, in the units of entry_cost() */
     int64_t moves;       /* made in it */
+    double descent;      /* of the objective, doubled, since the end of the last epoch */
+    int32_t streak;      /* epochs in a row that lowered the objective */
     int32_t idle_epochs; /* in a row that did not lower the objective */
 
     double noise;     /* the error of a slope for each unit of the 2-norm of beta */
@@ -58,6 +73,16 @@ struct task {
     bool finished;
 };
 
+enum {
+    NO_TABLE = -1
+};
+
+/* A variable's row in the matrix that the wave computes on between passes. */
+static inline int32_t task_row(const struct task *task, int32_t variable)
+{
+    return task->table_at == NO_TABLE ? task->program->row[variable] : task->table_at + variable;
+}
+
 /* A task for each program. Ask pool_ok() before using them. */
 struct task *tasks_new(struct program *programs, int32_t count, struct pool *pool);
 
@@ -67,8 +92,9 @@ void task_begin(struct task *task);
 /* Sets the standing from all variables. False if a slope is not finite. */
 bool task_survey(struct task *task);
 
-/* Whether a variable could have a part in the next steps, if its slope is off by `doubt`. */
-bool task_wants(const struct task *task, int32_t variable, double doubt, double tolerance);
+/* Lists in task->variable those whose doubt is above `trusted`, and large enough that they could be
+ * wanted: have a part in the next steps.  Returns how many there are. */
+int32_t task_list_suspects(struct task *task, double trusted, double tolerance);
 
 /* The ways to begin a pass: with all variables, with those that are wanted, or with about `count`
  * spread evenly over those that can rise and those that can fall. */
@@ -78,6 +104,11 @@ void task_activate_sample(struct task *task, int32_t count);
 
 /* Takes in what the back end did to the active variables. False if a slope is not finite. */
 bool task_absorb(struct task *task);
+void task_stir(struct task *task);
+
+/* Takes in the answer to a request for the variables in task->variable. Returns the largest change.
+ */
+double task_refresh(struct task *task, double doubt);
 
 /* Drops the active variables that are no longer wanted. */
 void task_shrink(struct task *task, double tolerance);
@@ -85,11 +116,8 @@ void task_shrink(struct task *task, double tolerance);
 /* How many active variables lie on the wrong side of the level by more than the tolerance. */
 int32_t task_violators(const struct task *task, double tolerance);
 
-/* The size of the pass's change of beta, as rounding errors see it. */
-double task_travel(const struct task *task);
-
 /* Ends a pass, adding to the doubts. `reach` is the most that a slope can change for each unit of
- * drift: infinite unless the kernel is positive semidefinite. */
+ * drift: DBL_MAX unless the kernel is positive semidefinite. */
 void task_settle(struct task *task, double reach);
 
 /* Fills in the program's results. */

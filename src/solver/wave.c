@@ -1,7 +1,9 @@
 #include "solver/wave.h"
 
 #include "base/clock.h"
+#include "solver/momentum.h"
 #include "solver/refresh.h"
+#include "solver/table.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -54,7 +56,7 @@ static bool may_shrink(const struct wave *wave, int32_t variables)
 
 static double entry_cost(const struct wave *wave)
 {
-    return resident_entry_cost(wave->resident, wave->precision);
+    return wave->table_lasts ? 1 : resident_entry_cost(wave->resident, wave->precision);
 }
 
 /* The programs of a wave take their steps at the same time. */
@@ -100,11 +102,9 @@ static bool pass_has_paid(const struct wave *wave, const struct task *task)
     if (task->active.count == program->count ||
         task->standing.gap > task->entry_gap * PASS_GAP_SHARE)
         return false;
-    double vectors = 0;
-    for (int32_t v = 0; v < program->count; v++)
-        vectors += program->beta[v] != 0;
-    double rows = program->count - (wave->table ? task->active.count / 2 : task->active.count);
-    return task->work >= knob("PAID", 1) * rows * vectors * entry_cost(wave);
+    double rows = program->count -
+                  (wave->table && !wave->table_lasts ? task->active.count / 2 : task->active.count);
+    return task->work >= knob("PAID", 0.7) * rows * task->vectors * entry_cost(wave);
 }
 
 /* Marks a task that has run into a limit. Its pass ends, and it is finished after the refresh. */
@@ -124,75 +124,31 @@ static void end_epoch(const struct wave *wave, struct task *task)
     struct subproblem *active = &task->active;
     if (!task->running)
         return;
+    task_stir(task);
     task->overflowed = !task_absorb(task);
     task->work += (double)active->steps * step_cost(wave) +
                   (double)active->moves * active->count * (wave->table ? 1 : entry_cost(wave));
     check_limits(wave, task);
+    task->idle_epochs = task->descent > 0 ? 0 : task->idle_epochs + 1;
+    task->streak = task->descent > 0 ? task->streak + 1 : MIN(task->streak, (int)knob("CALM", 2));
+    task->descent = 0;
     bool stuck = task->idle_epochs >= IDLE_EPOCHS;
     task->setbacks += stuck ? FLOAT_SETBACKS : 0;
     task->running = task->standing.gap > active->tolerance && !stuck &&
                     task->program->outcome == OUTCOME_SOLVED && !pass_has_paid(wave, task);
+}
+
+static void prepare_epoch(const struct wave *wave, struct task *task)
+{
+    struct subproblem *active = &task->active;
     if (!task->running)
         return;
-    int32_t before = active->count;
     if (may_shrink(wave, active->count))
         task_shrink(task, wave->options->tolerance);
-    bool shrank = active->count < before - before / 16;
-    active->round_limit = shrank ? MAX(active->round_limit / 2, (int32_t)SHORTEST_EPOCH)
-                                 : MIN(2 * active->round_limit, LONGEST_EPOCH);
-}
 
-/* Tabulates the active rows if the kernel values used in this pass, and those that its violators
- * are about to use, cost more than the table. */
-static bool consider_table(struct wave *wave, struct task **running, int32_t count,
-                           const struct matrix *matrix, clsvm_error *error)
-{
-    double entries = 0, wanted = 0, rows = 0;
-    for (int32_t t = 0; t < count; t++) {
-        entries += (double)running[t]->active.count * running[t]->active.count;
-        rows += running[t]->active.count;
-    }
-    double price = resident_table_cost(wave->resident, wave->precision, entries);
-    if (isinf(price) || rows > INT32_MAX)
-        return true;
-    int32_t set_size = wave->resident->backend->set_size;
-    for (int32_t t = 0; t < count; t++) {
-        const struct task *task = running[t];
-        double ahead = knob("AHEAD", 2) * task_violators(task, task->active.tolerance);
-        if (task->active.count > set_size) /* or else a single tile holds it all */
-            wanted += ((double)task->moves + ahead) * task->active.count;
-    }
-    if (wanted * (entry_cost(wave) - 1) < price)
-        return true;
-
-    struct row_list *blocks = NEW(struct row_list, count, error);
-    if (!blocks)
-        return false;
-    for (int32_t t = 0; t < count; t++)
-        blocks[t] = (struct row_list){running[t]->row, running[t]->active.count};
-    struct backend *backend = wave->resident->backend;
-    wave->table_bytes = (size_t)entries * real_size(wave->precision);
-    resident_reserve(wave->resident, wave->table_bytes);
-    wave->table = backend->operations->tabulate(backend, &wave->resident->kernel, matrix, blocks,
-                                                count, error);
-    free(blocks);
-    if (knob("TRACE", 0))
-        fprintf(stderr, "%.4f  table %.3g\n", clock_seconds(), entries);
-    for (int32_t t = 0, next = 0; t < count; t++)
-        for (int32_t a = 0; a < running[t]->active.count; a++)
-            running[t]->row[a] = next++;
-    wave->entries += entries / 2;
-    return wave->table != NULL;
-}
-
-static void drop_table(struct wave *wave)
-{
-    struct backend *backend = wave->resident->backend;
-    backend->operations->release(backend, wave->table);
-    if (wave->table_bytes)
-        resident_unreserve(wave->resident, wave->table_bytes);
-    wave->table = NULL;
-    wave->table_bytes = 0;
+    active->round_limit =
+        (int32_t)CLAMP(knob("SWEEP", 1) * active->count / wave->resident->backend->set_size,
+                       SHORTEST_EPOCH, LONGEST_EPOCH);
 }
 
 static void report_gap(const struct wave *wave, int32_t finished)
@@ -209,7 +165,7 @@ static bool run_epoch(struct wave *wave, struct task **running, int32_t count,
 {
     struct backend *backend = wave->resident->backend;
     const struct matrix *matrix = resident_matrix(wave->resident, wave->precision, error);
-    if (!matrix || (!wave->table && !consider_table(wave, running, count, matrix, error)))
+    if (!matrix || (!wave->table && !consider_table(wave, error)))
         return false;
     for (int32_t t = 0; t < count; t++) {
         batch[t] = running[t]->active;
@@ -231,6 +187,10 @@ static bool run_epoch(struct wave *wave, struct task **running, int32_t count,
                 clock_seconds(), count, batch[0].count, batch[0].round_limit, batch[0].steps,
                 batch[0].moves, running[0]->standing.gap);
     report_gap(wave, 0);
+    if (!wave_is_finite(wave, error) ||
+        !leap_ahead(wave, wave->table ? wave->table : matrix, error))
+        return false;
+    each_open_task(wave, prepare_epoch);
     return wave_is_finite(wave, error);
 }
 
@@ -255,12 +215,14 @@ static bool run_pass(struct wave *wave, struct task **running, struct subproblem
         fprintf(stderr, "%.4f  end active %d gap %g steps %ld entries %.3g drift %g\n",
                 clock_seconds(), wave->tasks[0].active.count, wave->tasks[0].standing.gap,
                 wave->tasks[0].program->steps, wave->entries, wave->tasks[0].drift);
-    drop_table(wave);
+    if (!wave->table_lasts)
+        drop_table(wave);
     return ok && refresh_after_pass(wave, error);
 }
 
 static void set_precision(struct wave *wave, enum precision precision)
 {
+    drop_table(wave);
     wave->precision = precision;
     double noise = resident_noise(wave->resident, precision);
     for (int32_t t = 0; t < wave->count; t++) {
@@ -316,6 +278,8 @@ bool wave_solve(struct wave *wave, struct program *programs, int32_t count, clsv
     struct subproblem *batch = TAKE(&pool, struct subproblem, count);
     wave->tasks = tasks_new(programs, count, &pool);
     wave->count = count;
+    if (knob("TRACE", 0))
+        fprintf(stderr, "%.4f wave\n", clock_seconds());
     bool ok = pool_ok(&pool, error);
     if (ok) {
         set_precision(wave, wave->precision);
@@ -324,12 +288,14 @@ bool wave_solve(struct wave *wave, struct program *programs, int32_t count, clsv
     }
     while (ok && close_tasks(wave) > 0)
         ok = run_pass(wave, running, batch, error);
+    ok = ok && (!wave->wants_objective || refresh_vectors(wave, error));
     for (int32_t t = 0; ok && t < count; t++)
         task_report(&wave->tasks[t]);
     if (knob("TRACE", 0))
         fprintf(stderr, "%.4f done steps %ld entries %.4g\n", clock_seconds(), programs[0].steps,
                 wave->entries);
     ok = ok && evaluate_probes(wave, error);
+    drop_table(wave);
     pool_free(&pool);
     return ok;
 }

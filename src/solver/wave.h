@@ -15,6 +15,8 @@ struct wave {
     enum precision precision; /* of the rounds; raised if it proves too coarse */
     int threads;              /* for work on the host */
 
+    bool wants_objective;
+
     /* Told how many more programs have finished, and the largest gap among the rest. */
     void (*report)(void *listener, int32_t finished, double gap);
     void *listener;
@@ -22,7 +24,8 @@ struct wave {
     /* The rest starts out zero. */
     struct task *tasks;
     int32_t count;
-    struct matrix *table; /* of the active rows, for the rest of the pass */
+    struct matrix *table; /* of the active variables, for the rest of the pass; or NULL */
+    bool table_lasts;     /* it holds all variables, and so serves later passes too */
     size_t table_bytes;
     double entries; /* how many kernel values were used, which a Gram table would have supplied */
 };

@@ -1,7 +1,10 @@
 /* Makes matrices resident: rows from the host, and tables of their kernel values. */
 #include "backend/opencl/state.h"
 
+#include "base/clock.h"
+#include <stdio.h>
 #include <stdlib.h>
+double knob(const char *, double);
 
 void opencl_release(struct backend *backend, struct matrix *matrix)
 {
@@ -67,12 +70,18 @@ static void load_dense(struct opencl *self, struct device_matrix *own, struct pa
         part.values = staging + (size_t)turn * (size_t)step * row_bytes;
         part.norms += first;
         part.outside += first;
+        double t0 = clock_seconds();
         device_await(device, &sent[turn]);
+        double t1 = clock_seconds();
         pack_dense_part(&part, layout, x, list, (int32_t)first, self->backend.threads);
         all->largest_norm = part.largest_norm;
+        double t2 = clock_seconds();
         device_write(device, &own->values, (size_t)first * row_bytes, part.values,
                      (size_t)part.rows * row_bytes);
         sent[turn] = device_mark(device);
+        if (knob("TRACE", 0) > 2)
+            fprintf(stderr, "%.4f part wait %.5f pack %.5f send %.5f\n", t0, t1 - t0, t2 - t1,
+                    clock_seconds() - t2);
     }
     device_await(device, &sent[0]);
     device_await(device, &sent[1]);
@@ -115,21 +124,27 @@ struct matrix *opencl_load(struct backend *backend, const struct layout *layout,
     return finish_matrix(self, own, &packed.pool, error);
 }
 
+/* The kernels store four values at a time. */
+static int32_t line_of(struct row_list block)
+{
+    return ROUND_UP(block.count, 4);
+}
+
 /* Lays the blocks out one after another, each a square. */
 static void plan_blocks(const struct row_list *blocks, int32_t count, struct job *jobs,
                         int32_t *rows, int64_t *start)
 {
     int64_t at = 0;
     for (int32_t b = 0, first = 0; b < count; first += blocks[b++].count) {
-        int32_t size = blocks[b].count;
+        int32_t size = blocks[b].count, stride = line_of(blocks[b]);
         jobs[b] = (struct job){.out_at = at,
                                .rows_at = first,
                                .rows = size,
                                .basis_at = first,
                                .basis = size,
-                               .stride = size};
+                               .stride = stride};
         spell_out(rows + first, blocks[b]);
-        for (int32_t r = 0; r < size; r++, at += size)
+        for (int32_t r = 0; r < size; r++, at += stride)
             start[first + r] = at - first;
     }
 }
@@ -146,7 +161,7 @@ struct matrix *opencl_tabulate(struct backend *backend, const struct kernel *ker
     size_t total = 0, entries = 0;
     for (int32_t b = 0; b < count; b++) {
         total += (size_t)blocks[b].count;
-        entries += (size_t)blocks[b].count * (size_t)blocks[b].count;
+        entries += (size_t)blocks[b].count * (size_t)line_of(blocks[b]);
     }
     double magnitude = matrix->form == FORM_TABLE ? matrix->largest_norm
                                                   : kernel_magnitude(kernel, matrix->largest_norm);
@@ -165,7 +180,7 @@ struct matrix *opencl_tabulate(struct backend *backend, const struct kernel *ker
         plan_blocks(blocks, count, jobs, rows, start);
         device_send(device, &own->start, start, total * sizeof *start);
         device_send(device, &self->scratch[ROWS], rows, total * sizeof *rows);
-        struct tiling tiling = tiling_of(self, kernel, matrix, matrix);
+        struct tiling tiling = tiling_of(self, MAKE_ROWS, kernel, matrix, matrix);
         tiling.basis_lists = tiling.row_lists;
         for (int32_t first = 0; first < count; first += MOST_JOBS) {
             tiling.count = MIN(count - first, MOST_JOBS);

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 double knob(const char *n, double d);
 
-/* Of the memory that the data leaves, tables get this share; tiles and planes need the rest. */
+/* Of the memory that the data leaves, tables get this share; tiles and planes need the rest.
+ * A table also stays a tenth under the largest buffer, which leaves room for its padding. */
 static const double TABLE_SHARE = 0.6;
 
 double form_cost(const struct layout *layout, enum precision precision)
@@ -32,7 +33,8 @@ bool opencl_finish(struct opencl *self, clsvm_error *error)
 {
     const struct device *device = &self->device;
     size_t room = device->memory_limit - device->memory_used + self->table_bytes_used;
-    self->backend.table_bytes = MIN((size_t)((double)room * TABLE_SHARE), device->largest_buffer);
+    self->backend.table_bytes =
+        (size_t)(TABLE_SHARE * (double)MIN(room, device->largest_buffer / 2 * 3));
     self->backend.build_seconds = self->programs.build_seconds;
     return device_finish(&self->device, error);
 }

@@ -6,7 +6,7 @@ double knob(const char *n, double d);
 
 /* A table read on one compute unit of a slow GPU, in float and in double. Launches are cut to
  * length by these, so on a fast GPU they come out about ten times shorter than they need be. */
-static const double READ_SECONDS[2] = {1.5e-9, 6e-9};
+static const double READ_SECONDS[2] = {1.5e-9, 3e-9};
 
 /* A launch should have this many work-groups for each compute unit, so that the last ones to finish
  * leave little of the device idle. */
@@ -22,10 +22,10 @@ int32_t *spell_out(int32_t *to, struct row_list list)
     return to + list.count;
 }
 
-struct tiling tiling_of(struct opencl *self, const struct kernel *kernel, const struct matrix *rows,
-                        const struct matrix *basis)
+struct tiling tiling_of(struct opencl *self, enum making making, const struct kernel *kernel,
+                        const struct matrix *rows, const struct matrix *basis)
 {
-    return (struct tiling){.tiler = tiler_for(&self->programs, &self->device, rows->form,
+    return (struct tiling){.tiler = tiler_for(&self->programs, &self->device, making, rows->form,
                                               rows->precision, kernel->type),
                            .kernel = kernel,
                            .row_matrix = (const struct device_matrix *)rows,
@@ -67,7 +67,7 @@ void launch_rows(struct opencl *self, const struct tiling *tiling, const struct 
 {
     struct grid grid = {{row_tiles(tiling), basis_tiles(tiling), (size_t)tiling->count},
                         tile_seconds(tiling) / 2};
-    LAUNCH(&self->device, &tiling->tiler->rows, grid, OPERAND_ARGUMENTS(tiling), BUFFER(*out));
+    LAUNCH(&self->device, &tiling->tiler->tiles, grid, OPERAND_ARGUMENTS(tiling), BUFFER(*out));
 }
 
 int32_t fit_planes(struct opencl *self, const struct tiling *tiling, size_t plane_size)
@@ -91,7 +91,7 @@ void launch_product(struct opencl *self, const struct tiling *tiling, int32_t pl
     size_t tiles = DIVIDE_UP(basis_tiles(tiling), (size_t)planes);
     struct grid grid = {{row_tiles(tiling), (size_t)planes, (size_t)tiling->count},
                         tile_seconds(tiling) * (double)tiles};
-    LAUNCH(&self->device, &tiling->tiler->product, grid, OPERAND_ARGUMENTS(tiling),
+    LAUNCH(&self->device, &tiling->tiler->tiles, grid, OPERAND_ARGUMENTS(tiling),
            BUFFER(self->scratch[WEIGHTS]), BUFFER(self->scratch[PLANES]),
            VALUE(cl_long, (cl_long)plane_size));
 }
@@ -172,7 +172,7 @@ bool opencl_multiply(struct backend *backend, const struct kernel *kernel,
                      const struct product *products, int32_t count, clsvm_error *error)
 {
     struct opencl *self = (struct opencl *)backend;
-    struct tiling tiling = tiling_of(self, kernel, rows, basis);
+    struct tiling tiling = tiling_of(self, MAKE_PRODUCT, kernel, rows, basis);
     const struct product *end = products + count;
     do {
         struct batch batch = {0};

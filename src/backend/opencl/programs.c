@@ -23,6 +23,8 @@ enum {
 struct shape {
     size_t group_size;
     int32_t tile_rows, tile_basis;
+    int32_t span; /* of the matmul */
+    enum making making;
     int32_t chunk, buckets; /* of the sparse dot kernel's hash table */
 };
 
@@ -35,12 +37,15 @@ static bool fits(const struct device *device, size_t group_size, size_t local_by
 /* Each function below halves its shape until it fits; the byte counts follow the kernel's structs.
  */
 
-static struct shape matmul_shape(const struct device *device, size_t real)
+static struct shape matmul_shape(const struct device *device, size_t real, size_t span)
 {
-    size_t side = 16;
-    while (side > 2 && !fits(device, side * side, (4 * 8 * (8 * side + 4) + 3 * 8 * side) * real))
+    size_t side = 16, depth = 64 / span;
+    while (side > 2 &&
+           !fits(device, side * side, (4 * depth * (span * side + 4) + 3 * span * side) * real))
         side /= 2;
-    return (struct shape){side * side, 8 * (int32_t)side, 8 * (int32_t)side, 0, 0};
+    int32_t tile = (int32_t)(span * side);
+    return (struct shape){
+        .group_size = side * side, .tile_rows = tile, .tile_basis = tile, .span = (int32_t)span};
 }
 
 static struct shape sparse_dot_shape(const struct device *device, size_t real)
@@ -53,8 +58,11 @@ static struct shape sparse_dot_shape(const struct device *device, size_t real)
         buckets /= 2;
         chunk /= 2;
     }
-    return (struct shape){group, (int32_t)group, (int32_t)MIN(basis, group), (int32_t)chunk,
-                          (int32_t)buckets};
+    return (struct shape){.group_size = group,
+                          .tile_rows = (int32_t)group,
+                          .tile_basis = (int32_t)MIN(basis, group),
+                          .chunk = (int32_t)chunk,
+                          .buckets = (int32_t)buckets};
 }
 
 static struct shape entries_shape(const struct device *device, enum form form)
@@ -62,7 +70,9 @@ static struct shape entries_shape(const struct device *device, enum form form)
     size_t group = GROUP_SIZE;
     while (group > 1 && !fits(device, group, 0))
         group /= 2;
-    return (struct shape){group, (int32_t)group, form == FORM_TABLE ? 32 : 4, 0, 0};
+    return (struct shape){.group_size = group,
+                          .tile_rows = (int32_t)group,
+                          .tile_basis = form == FORM_TABLE ? 32 : 8};
 }
 
 int32_t largest_set(const struct device *device, enum precision precision)
@@ -100,18 +110,18 @@ static cl_program build(struct device *device, const char *first, const char *se
         return NULL;
     const char *sources[] = {prelude_cl, records_h, scalar_h, bounds_h, reduce_cl, first, second};
     char options[512];
-    snprintf(
-        options, sizeof options,
-        "-cl-std=CL1.2 -w -DREAL_IS_DOUBLE=%d -DBY_DIFFERENCES=%d -DFROM_TABLE=%d -DKERNEL_TYPE=%d "
-        "-DGROUP_SIZE=%zu -DTILE_ROWS=%d -DTILE_BASIS=%d -DCHUNK=%d -DBUCKETS=%d "
-        "-DHAS_REGISTER_FILE=%d%s %s",
-        precision != PRECISION_FLOAT, precision == PRECISION_DIFFERENCES, form == FORM_TABLE,
-        kernel, shape->group_size, shape->tile_rows, shape->tile_basis, shape->chunk,
-        shape->buckets, device->is_gpu, precision == PRECISION_FLOAT ? " -cl-denorms-are-zero" : "",
-        first == select_cl
-            ? (getenv("SMO") ? getenv("SMO") : "-DFREE_J=0 -DKEEP_FREE=1 -DINNER=0.1 -DFLOOR=0.9")
-        : getenv("CLOPT") && precision == PRECISION_FLOAT ? getenv("CLOPT")
-                                                          : "");
+    snprintf(options, sizeof options,
+             "-cl-std=CL1.2 -w -DSPAN=%d -DMAKES_ROWS=%d  -DREAL_IS_DOUBLE=%d -DBY_DIFFERENCES=%d "
+             "-DFROM_TABLE=%d -DKERNEL_TYPE=%d "
+             "-DGROUP_SIZE=%zu -DTILE_ROWS=%d -DTILE_BASIS=%d -DCHUNK=%d -DBUCKETS=%d "
+             "-DHAS_REGISTER_FILE=%d%s %s",
+             shape->span, shape->making == MAKE_ROWS, precision != PRECISION_FLOAT,
+             precision == PRECISION_DIFFERENCES, form == FORM_TABLE, kernel, shape->group_size,
+             shape->tile_rows, shape->tile_basis, shape->chunk, shape->buckets, device->is_gpu,
+             precision == PRECISION_FLOAT ? " -cl-denorms-are-zero" : "",
+             first == select_cl ? (getenv("SMO") ? getenv("SMO") : "-DFREE_J=0 -DPIPED=1")
+             : getenv("CLOPT") && precision == PRECISION_FLOAT ? getenv("CLOPT")
+                                                               : "");
     if (knob("VERBOSE", 0))
         strcat(options, " -cl-nv-verbose");
     cl_int status;
@@ -138,14 +148,15 @@ static struct routine find_routine(struct device *device, cl_program program, co
     return routine;
 }
 
-static void release(cl_program *program, struct routine *a, struct routine *b, struct routine *c)
+static void release_routine(struct routine *routine)
 {
-    struct routine *routines[] = {a, b, c};
-    for (size_t r = 0; r < COUNT_OF(routines); r++) {
-        if (routines[r]->kernel)
-            clReleaseKernel(routines[r]->kernel);
-        routines[r]->kernel = NULL;
-    }
+    if (routine->kernel)
+        clReleaseKernel(routine->kernel);
+    routine->kernel = NULL;
+}
+
+static void release_program(cl_program *program)
+{
     if (*program)
         clReleaseProgram(*program);
     *program = NULL;
@@ -153,16 +164,21 @@ static void release(cl_program *program, struct routine *a, struct routine *b, s
 
 static void release_tiler(struct tiler *tiler)
 {
-    release(&tiler->program, &tiler->rows, &tiler->product, &tiler->add_planes);
+    release_routine(&tiler->tiles);
+    release_routine(&tiler->add_planes);
+    release_program(&tiler->program);
 }
 
 static void release_stepper(struct stepper *stepper)
 {
-    release(&stepper->program, &stepper->scan, &stepper->fill, &stepper->solve);
+    release_routine(&stepper->scan);
+    release_routine(&stepper->fill);
+    release_routine(&stepper->solve);
+    release_program(&stepper->program);
 }
 
-const struct tiler *tiler_for(struct programs *programs, struct device *device, enum form form,
-                              enum precision precision, clsvm_kernel kernel)
+const struct tiler *tiler_for(struct programs *programs, struct device *device, enum making making,
+                              enum form form, enum precision precision, clsvm_kernel kernel)
 {
     static const char *const NAMES[FORM_COUNT][2][2] = {
         [FORM_DENSE] = {{"matmul rows", "matmul product"},
@@ -175,7 +191,7 @@ const struct tiler *tiler_for(struct programs *programs, struct device *device, 
         kernel = CLSVM_LINEAR;
         precision = MIN(precision, PRECISION_DOUBLE);
     }
-    struct tiler *tiler = &programs->tilers[form][precision][kernel];
+    struct tiler *tiler = &programs->tilers[making][form][precision][kernel];
     if (tiler->program)
         return tiler;
 
@@ -184,20 +200,29 @@ const struct tiler *tiler_for(struct programs *programs, struct device *device, 
     struct shape shape = entries_shape(device, form);
     if (form == FORM_DENSE) {
         source = matmul_cl;
-        shape = matmul_shape(device, real_size(precision));
+        /* The wide span takes four times as long to compile, and a working set has too few of its
+         * tiles. */
+        bool wide = making == MAKE_PRODUCT && precision == PRECISION_FLOAT;
+        shape = matmul_shape(device, real_size(precision), wide ? 8 : 4);
     } else if (form == FORM_SPARSE && precision != PRECISION_DIFFERENCES) {
         source = sparse_dot_cl;
         shape = sparse_dot_shape(device, real_size(precision));
     }
+    shape.making = making;
     cl_program program = build(device, operands_cl, source, &shape, form, precision, kernel);
     *tiler = (struct tiler){
         .program = program, .tile_rows = shape.tile_rows, .tile_basis = shape.tile_basis};
-    tiler->rows = find_routine(device, program, "kernel_rows", names[0], shape.group_size);
-    tiler->product = find_routine(device, program, "kernel_product", names[1], shape.group_size);
-    tiler->add_planes = find_routine(device, program, "add_planes", "reduce", shape.group_size);
+    tiler->tiles =
+        find_routine(device, program, making == MAKE_ROWS ? "kernel_rows" : "kernel_product",
+                     names[making == MAKE_PRODUCT], shape.group_size);
+    if (making == MAKE_PRODUCT)
+        tiler->add_planes = find_routine(device, program, "add_planes", "reduce", shape.group_size);
     if (!device_ok(device))
         release_tiler(tiler);
     programs->build_seconds += clock_seconds() - before;
+    if (knob("TRACE", 0))
+        fprintf(stderr, "%.4f  built %s in %.4f\n", clock_seconds(), tiler->tiles.name,
+                clock_seconds() - before);
     return tiler;
 }
 
@@ -221,6 +246,8 @@ const struct stepper *stepper_for(struct programs *programs, struct device *devi
     if (!device_ok(device))
         release_stepper(stepper);
     programs->build_seconds += clock_seconds() - before;
+    if (knob("TRACE", 0))
+        fprintf(stderr, "%.4f  built smo in %.4f\n", clock_seconds(), clock_seconds() - before);
     return stepper;
 }
 
@@ -228,8 +255,10 @@ void programs_free(struct programs *programs)
 {
     for (int form = 0; form < FORM_COUNT; form++)
         for (int precision = 0; precision < PRECISION_COUNT; precision++)
-            for (int kernel = 0; kernel < CLSVM_PRECOMPUTED; kernel++)
-                release_tiler(&programs->tilers[form][precision][kernel]);
+            for (int kernel = 0; kernel < CLSVM_PRECOMPUTED; kernel++) {
+                release_tiler(&programs->tilers[MAKE_PRODUCT][form][precision][kernel]);
+                release_tiler(&programs->tilers[MAKE_ROWS][form][precision][kernel]);
+            }
     for (size_t s = 0; s < COUNT_OF(programs->steppers); s++)
         release_stepper(&programs->steppers[s]);
 }

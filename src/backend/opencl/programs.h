@@ -5,10 +5,16 @@
 #include "backend/opencl/device.h"
 #include "data/layout.h"
 
-/* Computes kernel values for one form, precision and kernel function. */
+enum making {
+    MAKE_PRODUCT,
+    MAKE_ROWS
+};
+
+/* kernel_product or kernel_rows for one form, precision and kernel function. Each is a program of
+ * its own, because a first run spends most of its time on compiling them. */
 struct tiler {
     cl_program program;
-    struct routine rows, product, add_planes;
+    struct routine tiles, add_planes;
     int32_t tile_rows, tile_basis;
 };
 
@@ -20,14 +26,14 @@ struct stepper {
 };
 
 struct programs {
-    struct tiler tilers[FORM_COUNT][PRECISION_COUNT][CLSVM_PRECOMPUTED];
+    struct tiler tilers[2][FORM_COUNT][PRECISION_COUNT][CLSVM_PRECOMPUTED];
     struct stepper steppers[2]; /* float and double */
     double build_seconds;
 };
 
 /* A failure is left in the device; the result is then still safe to launch. */
-const struct tiler *tiler_for(struct programs *programs, struct device *device, enum form form,
-                              enum precision precision, clsvm_kernel kernel);
+const struct tiler *tiler_for(struct programs *programs, struct device *device, enum making making,
+                              enum form form, enum precision precision, clsvm_kernel kernel);
 const struct stepper *stepper_for(struct programs *programs, struct device *device,
                                   enum precision precision);
 

@@ -11,7 +11,7 @@ double knob(const char *n, double d);
 /* A lane of the scan looks at about this many variables, unless that would take too many parts. */
 enum {
     LANE_VARIABLES = 4,
-    MOST_PARTS = 128
+    MOST_PARTS = 64
 };
 
 /* The longest that a working set holds a compute unit, which takes several at once. */
@@ -79,11 +79,17 @@ static struct batch plan_batch(const struct device *device, const struct matrix 
 
 static void describe_batch(const struct batch *batch)
 {
+    double inner = knob("INNER", .1), floor_ = knob("FLOOR", .9);
+    int cap = knob("CAP", 512), keep = knob("KEEP", 1);
     for (int32_t s = 0, first = 0; s < (int32_t)batch->count;
          first += batch->subproblems[s++].count) {
         const struct subproblem *subproblem = &batch->subproblems[s];
         int32_t set_at = s * batch->set_size, set = MIN(subproblem->count, batch->set_size);
         batch->rounds[0][s] = (struct rounds){.tolerance = subproblem->tolerance,
+                                              .inner = inner,
+                                              .floor = floor_,
+                                              .round_steps = cap,
+                                              .keep = keep,
                                               .step_limit = subproblem->step_limit,
                                               .first = first,
                                               .count = subproblem->count,
@@ -257,7 +263,8 @@ bool opencl_improve(struct backend *backend, const struct kernel *kernel,
     struct opencl *self = (struct opencl *)backend;
     struct round round = {.stepper =
                               stepper_for(&self->programs, &self->device, matrix->precision)};
-    round.tile = round.update = tiling_of(self, kernel, matrix, matrix);
+    round.tile = tiling_of(self, MAKE_ROWS, kernel, matrix, matrix);
+    round.update = tiling_of(self, MAKE_PRODUCT, kernel, matrix, matrix);
     round.tile.jobs = &self->scratch[TILE_JOBS];
     round.tile.row_lists = round.tile.basis_lists = &self->scratch[SET_ROWS];
     size_t first = 0;

@@ -96,8 +96,8 @@ struct tiling {
     int32_t count, rows, basis;
 };
 
-struct tiling tiling_of(struct opencl *self, const struct kernel *kernel, const struct matrix *rows,
-                        const struct matrix *basis);
+struct tiling tiling_of(struct opencl *self, enum making making, const struct kernel *kernel,
+                        const struct matrix *rows, const struct matrix *basis);
 void launch_rows(struct opencl *self, const struct tiling *tiling, const struct buffer *out);
 
 /* A product takes scratch[WEIGHTS] and fills planes of scratch[PLANES]: enough of them to keep the
