@@ -4,7 +4,11 @@
 
 /* For functions whose constant arguments must fold, and loops whose arrays must be registers. */
 #define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__ /* given a count, it would unroll before the constants are known */
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 #if REAL_BITS == 32
 typedef float real;
