@@ -16,8 +16,7 @@ struct job {
 
 /* A subproblem during its rounds. Its variables are `first` up to `first + count`. */
 struct rounds {
-    double tolerance, inner, floor;
-    int32_t round_steps, keep;
+    double tolerance;
     int64_t steps, step_limit, moves;
     int32_t first, count, groups;
     int32_t round, round_limit;

@@ -1,11 +1,16 @@
 /* Solves each working set with second-order SMO: a work-group for each, four slots for each lane.
  *
  * The steps are serial, so their latency is what counts. Slopes stay in registers, as offsets from
- * the middle of their group's range. Each of a step's two maxima is one atomic_max over keys that
- * pack a value and a slot. The first lane moves beta, in double, while the second row of the tile
- * is on its way from memory. */
+ * the middle of their group's range. A maximum is one atomic_max over keys that pack a value and a
+ * slot. Steps overlap: while one finds the partner of its pivot, it also finds the next pivot, from
+ * the slopes as they are before it. So a step waits for the tile only once, and meanwhile the first
+ * lane moves beta, in double. */
 
-/* Bounds the length of a launch. */
+/* A round takes no more steps than this: later ones gain less than a fresh set does. One whose set
+ * is the whole subproblem goes on for as long as a launch may. */
+#define ROUND_STEPS 512
+#define WHOLE_ROUND_STEPS 8192
+
 struct set {
     double beta[SET_SIZE], low[SET_SIZE], high[SET_SIZE];
     real4 diagonal[GROUP_SIZE];
@@ -112,10 +117,12 @@ struct pivot {
     real slope, diagonal, row[LANE_SLOTS];
 };
 
-static inline bool piped_step(real slope[LANE_SLOTS], const real diagonal[LANE_SLOTS],
-                              struct pivot *pivot, int group, int next_group, int turn,
-                              real tolerance, global const real *tile, uint stride, uint own,
-                              local struct set *set)
+/* Steps from the pivot, which is of `group`, and replaces it with one of `next_group`. False if the
+ * pivot has no partner whose slope is lower by more than the tolerance. */
+static inline bool take_step(real slope[LANE_SLOTS], const real diagonal[LANE_SLOTS],
+                             struct pivot *pivot, int group, int next_group, int turn,
+                             real tolerance, global const real *tile, uint stride, uint own,
+                             local struct set *set)
 {
     real wish[LANE_SLOTS], row_j[LANE_SLOTS], row_next[LANE_SLOTS];
     uint freedom = set->freedom[LANE], falls = freedom >> 2 * group,
@@ -165,17 +172,15 @@ static inline bool piped_step(real slope[LANE_SLOTS], const real diagonal[LANE_S
 
 /* Moves into the lane's first two slots the variables that stay for the next round: free ones
  * before those at a bound, and then the newer. */
-static inline void keep_half(int rounds_keep, int members[LANE_SLOTS],
-                             const int groups_of[LANE_SLOTS], global uchar *marks,
-                             local const struct set *set)
+static inline void keep_half(int members[LANE_SLOTS], const int groups_of[LANE_SLOTS],
+                             global uchar *marks, local const struct set *set)
 {
     int merit[LANE_SLOTS], kept[2] = {NO_VARIABLE, NO_VARIABLE};
     UNROLLED_FOR (int k = 0; k < LANE_SLOTS; k++) {
         int group = groups_of[k];
         bool is_free =
             AT_SLOT(const uchar, set->freedom, SLOT(k)) == (CAN_RISE(group) | CAN_FALL(group));
-        merit[k] =
-            members[k] == NO_VARIABLE ? k - LANE_SLOTS : k + rounds_keep * is_free * LANE_SLOTS;
+        merit[k] = members[k] == NO_VARIABLE ? k - LANE_SLOTS : k + is_free * LANE_SLOTS;
     }
     UNROLLED_FOR (int k = 0; k < LANE_SLOTS; k++) {
         int ahead = 0;
@@ -229,19 +234,20 @@ GROUP_KERNEL void solve_sets(global struct rounds *all_rounds, global struct job
     /* A set that holds everything can go further before its offsets are taken afresh. The goal
      * stays under the tolerance by more than the keys lose, so that a gap above it always gives a
      * step. */
-    double share = rounds.count <= SET_SIZE ? INNER_GAP_SHARE * INNER_GAP_SHARE : rounds.inner;
-    real goal = (real)fmax(share * gap, rounds.floor * rounds.tolerance);
+    bool whole = rounds.count <= SET_SIZE;
+    double share = whole ? INNER_GAP_SHARE * INNER_GAP_SHARE : INNER_GAP_SHARE;
+    real goal = (real)fmax(share * gap, 0.9 * rounds.tolerance);
     bool wanted = gap > rounds.tolerance && rounds.round < rounds.round_limit;
-    int limit = wanted ? (int)min((long)(rounds.count <= SET_SIZE ? 8192 : rounds.round_steps),
+    int limit = wanted ? (int)min((long)(whole ? WHOLE_ROUND_STEPS : ROUND_STEPS),
                                   rounds.step_limit - rounds.steps)
                        : 0;
     int steps = 0;
     struct pivot pivot = {0, -INFINITY, 0, {0}};
     for (int turn = 0, idle = 0; steps < limit && idle <= rounds.groups; turn ^= 1) {
         int last = rounds.groups - 1;
-        bool stepped = piped_step(slope, diagonal, &pivot, turn & last, ~turn & last, turn, goal,
-                                  tiles + tile.out_at, tile.stride,
-                                  min(SLOT(0), tile.stride - LANE_SLOTS), &set);
+        bool stepped = take_step(slope, diagonal, &pivot, turn & last, ~turn & last, turn, goal,
+                                 tiles + tile.out_at, tile.stride,
+                                 min(SLOT(0), tile.stride - LANE_SLOTS), &set);
         idle = stepped ? 0 : idle + 1;
         steps += stepped;
     }
@@ -260,7 +266,7 @@ GROUP_KERNEL void solve_sets(global struct rounds *all_rounds, global struct job
             moved_rows[next] = rows[rounds.first + members[k]];
             changes[next++] = exact[k];
         }
-    keep_half(rounds.keep, members, groups_of, marks + rounds.first, &set);
+    keep_half(members, groups_of, marks + rounds.first, &set);
     sets[JOB_INDEX * GROUP_SIZE + LANE] = vload4(0, members);
 
     if (LANE == GROUP_SIZE - 1) {

@@ -1,11 +1,14 @@
 #include "solver/momentum.h"
 
 #include <math.h>
-#include <stdio.h>
-double knob(const char *n, double d);
 
-/* Epochs without a leap at the start of a pass, in which most programs are solved anyway. */
-#define CALM_EPOCHS knob("CALM", 2)
+/* A leap is a share of the last epoch's way. The share grows with each epoch of descent, to this.
+ */
+static const double LONGEST_LEAP = 0.9;
+
+/* A variable that a bound holds back costs a kernel row, as a move does. No leap is made if there
+ * are more of them than this share of the last epoch's moves. */
+static const double HELD_SHARE = 0.05;
 
 /* What a leap needs besides the task, for each active variable. */
 struct leap {
@@ -19,7 +22,7 @@ struct leap {
 static double leap_share(const struct task *task)
 {
     double run = task->streak - CALM_EPOCHS;
-    return run > 0 ? MIN(run / (run + knob("NEST", 2)), knob("THETA", 0.9)) : 0;
+    return run > 0 ? MIN(run / (run + 2), LONGEST_LEAP) : 0;
 }
 
 /* Takes what the bounds have added to a group's sum off free variables, a little from each. Returns
@@ -56,7 +59,7 @@ static void plan_leap(struct leap *leap)
         squares += leap->excess[a] * leap->excess[a];
         held += leap->excess[a] != 0;
     }
-    bool balanced = held <= knob("HELD", 0.05) * (double)active->moves;
+    bool balanced = held <= HELD_SHARE * (double)active->moves;
     for (int group = 0; balanced && group < active->groups; group++) {
         double portion = MAX(fabs(surplus[group]) / MAX(held, 1), sqrt(squares / MAX(held, 1)) / 4);
         balanced &= rebalance(task, group, surplus[group], portion > 0 ? portion : INFINITY,
@@ -125,8 +128,6 @@ bool leap_ahead(struct wave *wave, const struct matrix *matrix, clsvm_error *err
         rows += active;
         numbers += 2 * (size_t)active;
         plan_leap(leap);
-        if (knob("TRACE", 0) > 1)
-            fprintf(stderr, "      leap %g held %d\n", leap_share(task), leap->count);
         products[count++] = (struct product){{task->row, leap->count > 0 ? active : 0},
                                              {leap->rows, leap->count},
                                              1,

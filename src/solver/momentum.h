@@ -9,6 +9,11 @@
 
 #include "solver/wave.h"
 
+/* Epochs without a leap at the start of a pass, in which most programs are solved anyway. */
+enum {
+    CALM_EPOCHS = 2
+};
+
 /* Lets the running tasks leap. `matrix` is the one that their active rows refer to. */
 bool leap_ahead(struct wave *wave, const struct matrix *matrix, clsvm_error *error);
 

@@ -1,20 +1,18 @@
 #include "solver/refresh.h"
 
-#include "base/clock.h"
 #include "solver/sums.h"
 
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-double knob(const char *n, double d);
 
 /* A slope whose doubt is below this share of the tolerance counts as right. Doubts are several
  * times the errors that occur, so the true gap is within a few percent of the reported one. */
 static const double TRUSTED_SHARE = 0.25;
 
-/* Noise is measured on this many slopes, and set to this multiple of their worst error. */
+/* Noise that is estimated at this many tolerances is measured: on so many slopes, and then set to a
+ * multiple of their worst error. */
 enum {
+    CALIBRATE_FROM = 30,
     CALIBRATION_ROWS = 512,
     CALIBRATION_MARGIN = 6
 };
@@ -53,9 +51,8 @@ static struct sum_request choose_refresh(const struct wave *wave, struct task *t
     double tolerance = wave->options->tolerance, trusted = TRUSTED_SHARE * tolerance;
     double noise = fresh_noise(wave, task), gap = task->standing.gap;
     int32_t stale = task_list_suspects(task, MAX(3 * noise, trusted), tolerance);
-    bool exact =
-        gap <= tolerance || (gap <= noise * (task->calibrated ? knob("EXACTAT", 4) : 0.25) &&
-                             task->program->outcome == OUTCOME_SOLVED);
+    bool exact = gap <= tolerance || (gap <= noise * (task->calibrated ? 4 : 0.25) &&
+                                      task->program->outcome == OUTCOME_SOLVED);
     if (stale > 0 || !exact || 3 * noise <= trusted)
         return request_for(task, stale, false);
     return request_for(task, task_list_suspects(task, trusted, tolerance), true);
@@ -84,9 +81,6 @@ static void continue_refresh(const struct wave *wave, struct task *task)
         error > MAX(task->entry_gap, wave->options->tolerance) / 2)
         task->setbacks++;
     task->overflowed = !task_survey(task);
-    if (knob("TRACE", 0) && task == wave->tasks)
-        fprintf(stderr, "%.4f  refresh %d exact %d error %g doubt %g gap %g\n", clock_seconds(),
-                request->at.count, exact, error, doubt, task->standing.gap);
     task->request = choose_refresh(wave, task);
 }
 
@@ -117,7 +111,7 @@ static void request_rough_sample(const struct wave *wave, struct task *task)
 {
     task->request = (struct sum_request){0};
     if (task->calibrated || task->active.count < 4 * CALIBRATION_ROWS ||
-        fresh_noise(wave, task) <= knob("CALAT", 30) * wave->options->tolerance)
+        fresh_noise(wave, task) <= CALIBRATE_FROM * wave->options->tolerance)
         return;
     for (int32_t s = 0; s < CALIBRATION_ROWS; s++)
         task->row[s] =
@@ -139,9 +133,6 @@ static void calibrate_and_settle(const struct wave *wave, struct task *task)
         double worst = 0;
         for (int32_t s = 0; s < CALIBRATION_ROWS; s++)
             worst = MAX(worst, fabs(task->active.slope[s] - task->active.beta[s]));
-        if (knob("TRACE", 0) && task == wave->tasks)
-            fprintf(stderr, "%.4f  calibrate %g against %g\n", clock_seconds(), worst,
-                    fresh_noise(wave, task));
         task->noise *= MIN(1, CALIBRATION_MARGIN * worst / fresh_noise(wave, task));
         task->calibrated = true;
     }

@@ -1,10 +1,9 @@
 #include "solver/resident.h"
 
 #include <math.h>
-double knob(const char *n, double d);
 
 /* Active rows lie scattered in a table, so a read costs more than it does in the best case. */
-#define TABLE_PAYS_FROM knob("PAYS", 3)
+static const double TABLE_PAYS_FROM = 3;
 
 /* Writing an entry to fresh memory, in table reads. */
 static const double TABLE_WRITE_COST = 2;

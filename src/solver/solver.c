@@ -4,16 +4,21 @@
 #include "backend/context.h"
 #include "solver/wave.h"
 
-#include "base/clock.h"
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
+
 #include <stdlib.h>
-double knob(const char *n, double d);
 
 /* Solving a program of n rows takes about this many times n^2 kernel values. Measured: from 0.1
  * with few support vectors to 2 with many. */
 static const double VALUES_PER_SQUARE = 0.3;
+
+/* The Gram table must promise to save this many times its price, since the promise is a guess. */
+static const double GRAM_MARGIN = 1.5;
+
+/* Threads that join in one program do less than they do on programs of their own. So a program gets
+ * them all only if it is this many times a thread's share of the batch. */
+static const double CREW_FROM_SHARES = 3.5;
 
 /* Programs with fewer variables run in double, which then costs less than checking float. */
 enum {
@@ -80,11 +85,7 @@ static bool make_resident(struct solver *solver, clsvm_error *error)
     struct workload workload = {.x = solver->x,
                                 .kernel = solver->kernel.type,
                                 .kernel_values = programs * rows * rows * VALUES_PER_SQUARE};
-    if (knob("TRACE", 0))
-        fprintf(stderr, "%.4f run\n", clock_seconds());
     struct backend *backend = context_backend(solver->context, &workload, error);
-    if (knob("TRACE", 0))
-        fprintf(stderr, "%.4f started\n", clock_seconds());
     if (backend && resident_open(&solver->resident, backend, solver->x, &solver->kernel, error))
         return true;
     resident_close(&solver->resident);
@@ -125,7 +126,7 @@ static enum precision choose_precision(const struct solver *solver, const struct
     bool enough = extent->squares >= FLOAT_FROM * extent->variables && noise < 1e-3 * magnitude &&
                   noise * bound < 30 * tolerance &&
                   16 * FLT_EPSILON * magnitude * bound < tolerance;
-    return enough && !knob("DOUBLE", 0) ? PRECISION_FLOAT : resident_exact(resident);
+    return enough ? PRECISION_FLOAT : resident_exact(resident);
 }
 
 /* Builds the Gram table once the values used so far, and those that this batch is likely to use,
@@ -138,7 +139,7 @@ static bool consider_gram(struct solver *solver, const struct extent *extent,
         resident_drop_gram(resident);
     double rows = solver->x->rows, used = solver->entries + extent->squares * VALUES_PER_SQUARE;
     double saving = used * (resident_entry_cost(resident, precision) - 1);
-    if (saving < knob("GRAM", 1.5) * resident_table_cost(resident, precision, rows * rows))
+    if (saving < GRAM_MARGIN * resident_table_cost(resident, precision, rows * rows))
         return true;
     return resident_build_gram(resident, precision, error);
 }
@@ -168,15 +169,14 @@ static bool solve_alone(struct wave wave, struct program *program, double *entri
     return ok;
 }
 
-/* A program that is well over a thread's share of the work gets all threads, and the others get one
- * each. Either way its result is the same. */
+/* Large programs get all threads in turn, and the others one each. The results are the same. */
 static bool solve_on_threads(struct solver *solver, const struct wave *wave,
                              struct program *programs, int32_t count, const struct extent *extent,
                              clsvm_error *error)
 {
     int threads = solver->resident.backend->threads;
     bool one_by_one = count == 1 || threads == 1 || extent->squares < PARALLEL_ENTRIES;
-    double share = one_by_one ? -1 : knob("SHARE", 3.5) * extent->squares / threads, entries = 0;
+    double share = one_by_one ? -1 : CREW_FROM_SHARES * extent->squares / threads, entries = 0;
     for (int32_t p = 0; p < count; p++)
         if (square_of(&programs[p]) > share && !solve_alone(*wave, &programs[p], &entries, error))
             return false;
@@ -199,8 +199,6 @@ static bool solve_batch(struct solver *solver, struct program *programs, int32_t
     struct resident *resident = &solver->resident;
     if (!isfinite(kernel_magnitude(&solver->kernel, resident->layout.largest_norm)))
         return fail_overflow(error);
-    if (knob("TRACE", 0))
-        fprintf(stderr, "%.4f planned\n", clock_seconds());
     struct extent extent = measure(programs, count);
     struct wave wave = {.resident = resident,
                         .options = &solver->options,
@@ -246,8 +244,9 @@ bool solver_multiply(struct solver *solver, const struct product *products, int3
         bool in_float = has_float && noise <= 4 * solver->options.tolerance; /* as for probes */
         const struct matrix *matrix =
             resident_matrix(resident, in_float ? PRECISION_FLOAT : resident_exact(resident), error);
-        if (matrix && resident->backend->operations->multiply(resident->backend, &resident->kernel,
-                                                              matrix, matrix, products, count, error))
+        if (matrix &&
+            resident->backend->operations->multiply(resident->backend, &resident->kernel, matrix,
+                                                    matrix, products, count, error))
             return true;
         resident_close(resident);
         if (!context_fall_back(solver->context, error))

@@ -1,16 +1,13 @@
 #include "solver/table.h"
 
-#include "base/clock.h"
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-double knob(const char *n, double d);
 
 /* Each violator that is left will move about this many more times. */
-#define MOVES_AHEAD knob("AHEAD", 2)
+static const double MOVES_AHEAD = 2;
 
 /* A table of all variables is worth this many times the price of one that lasts for a pass. */
-#define LASTING_WORTH knob("LASTING", 2.5)
+static const double LASTING_WORTH = 2.5;
 
 /* A lasting table must serve the tasks that wait for the next pass too. */
 static struct row_list block_of(const struct task *task, bool lasting)
@@ -33,11 +30,12 @@ static double entries_of(const struct wave *wave, bool lasting)
 /* The kernel values that this pass has used, and those that its violators are about to use. */
 static double entries_wanted(const struct wave *wave)
 {
-    double wanted = 0, ahead = MOVES_AHEAD;
+    double wanted = 0;
     for (const struct task *task = wave->tasks; task < wave->tasks + wave->count; task++)
         if (task->running && task->active.count > wave->resident->backend->set_size)
-            wanted += task->active.count *
-                      ((double)task->moves + ahead * task_violators(task, task->active.tolerance));
+            wanted +=
+                task->active.count *
+                ((double)task->moves + MOVES_AHEAD * task_violators(task, task->active.tolerance));
     return wanted;
 }
 
@@ -67,8 +65,6 @@ static bool build_table(struct wave *wave, bool lasting, clsvm_error *error)
     resident_reserve(resident, wave->table_bytes);
     wave->table = resident->backend->operations->tabulate(resident->backend, &resident->kernel,
                                                           matrix, blocks, wave->count, error);
-    if (knob("TRACE", 0))
-        fprintf(stderr, "%.4f  table %.3g %d\n", clock_seconds(), entries, lasting);
     point_into_table(wave, blocks);
     free(blocks);
     return wave->table != NULL;

@@ -3,21 +3,19 @@
 #include "kernels/bounds.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-double knob(const char *n, double d)
-{
-    const char *e = getenv(n);
-    return e ? atof(e) : d;
-}
 
 /* A variable at a bound stays active while its slope is within this share of the gap from the
  * level. LIBSVM's rule comes to about a half; a mistake here costs only a later pass. */
-static double WANTED_BAND = 0.25, CAPB;
+static const double WANTED_BAND = 0.4;
+
+/* The outliers that a sample leaves out make the gap after it large, though its boundary is good.
+ * So the band is then no wider than this share of the first gap. */
+static const double SAMPLED_BAND = 0.2;
 
 /* A task's arrays, for each variable. */
 enum {
-    DOUBLES = 11,
+    DOUBLES = 10,
     VARIABLE_BYTES = DOUBLES * sizeof(double) + 2 * sizeof(int32_t) + 1
 };
 
@@ -30,10 +28,9 @@ static void place_task(struct task *task, struct program *program, double *doubl
 {
     size_t count = (size_t)program->count;
     *task = (struct task){.program = program, .table_at = NO_TABLE};
-    double **arrays[DOUBLES] = {&task->slope,       &task->doubt,       &task->pass_beta,
-                                &task->left_at,     &task->stir,        &task->last_beta,
-                                &task->last_slope,  &task->low,         &task->high,
-                                &task->active.beta, &task->active.slope};
+    double **arrays[DOUBLES] = {
+        &task->slope,      &task->doubt, &task->pass_beta, &task->left_at,     &task->last_beta,
+        &task->last_slope, &task->low,   &task->high,      &task->active.beta, &task->active.slope};
     for (size_t a = 0; a < DOUBLES; a++)
         *arrays[a] = doubles + a * count;
     task->variable = (int32_t *)(doubles + DOUBLES * count);
@@ -49,8 +46,7 @@ static void place_task(struct task *task, struct program *program, double *doubl
 
 struct task *tasks_new(struct program *programs, int32_t count, struct pool *pool)
 {
-    WANTED_BAND = knob("BAND", 0.4);
-    CAPB = knob("CAPB", 0.2);
+
     size_t bytes = 0;
     for (int32_t t = 0; t < count; t++)
         bytes += array_bytes(&programs[t]);
@@ -73,7 +69,7 @@ void task_begin(struct task *task)
     task->size = sqrt(task->size);
     for (int32_t v = 0; v < program->count; v++) {
         task->slope[v] = program->target[v];
-        task->stir[v] = 0;
+
         task->doubt[v] = task->vectors == 0 ? 0 : INFINITY;
     }
     program->steps = 0;
@@ -143,13 +139,13 @@ struct wanted {
     double from[2][4], to[2][4];
 };
 
-static struct wanted wanted_slopes(const struct task *task, double tolerance, double cap)
+static struct wanted wanted_slopes(const struct task *task, double tolerance, bool after_sample)
 {
     const struct standing *standing = &task->standing;
     /* Once the gap is closed, whatever could open it again or move the level is wanted. */
     double band = standing->gap > tolerance ? WANTED_BAND * standing->gap : INFINITY;
-    if (standing->gap > tolerance && task->first_gap > 0)
-        band = MIN(band, cap * task->first_gap);
+    if (standing->gap > tolerance && after_sample)
+        band = MIN(band, SAMPLED_BAND * task->first_gap);
     struct wanted wanted;
     for (int g = 0; g < 2; g++) {
         double top = standing->top[g], bottom = standing->bottom[g], level = standing->level[g];
@@ -178,15 +174,13 @@ static inline int freedom_in(const struct program *program, int32_t v)
 int32_t task_list_suspects(struct task *task, double trusted, double tolerance)
 {
     const struct program program = *task->program;
-    const struct wanted wanted =
-        wanted_slopes(task, tolerance, task->sampled ? CAPB : knob("CAPA", 9));
-    double open = task->standing.gap > tolerance;
+    const struct wanted wanted = wanted_slopes(task, tolerance, task->sampled);
     int32_t count = 0;
     for (int32_t v = 0; v < program.count; v++) {
         task->variable[count] = v;
         count += (task->doubt[v] > trusted) & is_wanted(&wanted, group_of(&program, v),
                                                         freedom_in(&program, v), task->slope[v],
-                                                        task->doubt[v] + open * task->stir[v]);
+                                                        task->doubt[v]);
     }
     return count;
 }
@@ -227,13 +221,12 @@ void task_activate_all(struct task *task)
 void task_activate_wanted(struct task *task, double tolerance)
 {
     const struct program program = *task->program;
-    const struct wanted wanted =
-        wanted_slopes(task, tolerance, task->sampled ? CAPB : knob("CAPA", 9));
+    const struct wanted wanted = wanted_slopes(task, tolerance, task->sampled);
     int32_t count = 0;
     for (int32_t v = 0; v < program.count; v++) {
         task->variable[count] = v;
-        count += is_wanted(&wanted, group_of(&program, v), freedom_in(&program, v), task->slope[v],
-                           task->stir[v]);
+        count +=
+            is_wanted(&wanted, group_of(&program, v), freedom_in(&program, v), task->slope[v], 0);
     }
     begin_pass(task);
     for (int32_t a = 0; a < count; a++)
@@ -284,50 +277,28 @@ bool task_absorb(struct task *task)
     return find_standing(&task->standing, active);
 }
 
-/* Sets the stirs of the first `count` listed variables from their slopes' changes, which they hold.
- */
-static void spread_stir(struct task *task, int32_t count, double factor)
-{
-    double sum = 0;
-    for (int32_t a = 0; a < count; a++)
-        sum += task->stir[task->variable[a]];
-    double common = knob("COMMON", 1) * sum / MAX(count, 1);
-    for (int32_t a = 0; a < count; a++)
-        task->stir[task->variable[a]] = factor * (task->stir[task->variable[a]] + common);
-}
-
-void task_stir(struct task *task)
-{
-    for (int32_t a = 0; a < task->active.count; a++)
-        task->stir[task->variable[a]] =
-            fabs(task->active.slope[a] - task->slope[task->variable[a]]);
-    spread_stir(task, task->active.count, knob("STIR", 0));
-}
-
 double task_refresh(struct task *task, double doubt)
 {
     double largest = 0;
     for (int32_t a = 0; a < task->request.at.count; a++) {
         int32_t v = task->variable[a];
         double slope = task->program->target[v] - task->request.sums[a];
-        task->stir[v] = fabs(slope - task->slope[v]);
-        largest = MAX(largest, task->stir[v]);
+        largest = MAX(largest, fabs(slope - task->slope[v]));
         task->slope[v] = slope;
         task->doubt[v] = doubt;
     }
-    spread_stir(task, task->request.at.count, knob("STIR2", 0));
+
     return largest;
 }
 
 void task_shrink(struct task *task, double tolerance)
 {
     struct subproblem *active = &task->active;
-    const struct wanted slopes = wanted_slopes(task, tolerance, knob("CAPS", 9));
+    const struct wanted slopes = wanted_slopes(task, tolerance, false);
     int32_t kept = 0;
     for (int32_t a = 0; a < active->count; a++) {
         int freedom = freedom_of(active->beta[a], task->low[a], task->high[a], 0);
-        bool wanted = is_wanted(&slopes, task->group[a], freedom, active->slope[a],
-                                task->stir[task->variable[a]]);
+        bool wanted = is_wanted(&slopes, task->group[a], freedom, active->slope[a], 0);
         wanted |= active->beta[a] != task->last_beta[task->variable[a]]; /* it has just leapt */
         task->left_at[task->variable[a]] = task->drift;
         task->variable[kept] = task->variable[a];

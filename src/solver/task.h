@@ -36,7 +36,7 @@ struct task {
     double *slope, *doubt;
     double *pass_beta;              /* beta when the pass began */
     double *last_beta, *last_slope; /* at the end of the epoch before, ahead of its leap */
-    double *stir;    /* how far the slope is expected to move yet, from how it has moved */
+
     double *left_at; /* the drift when the variable was last active */
 
     /* The active variables, compacted. `active` points into these arrays. */
@@ -104,10 +104,8 @@ void task_activate_sample(struct task *task, int32_t count);
 
 /* Takes in what the back end did to the active variables. False if a slope is not finite. */
 bool task_absorb(struct task *task);
-void task_stir(struct task *task);
 
-/* Takes in the answer to a request for the variables in task->variable. Returns the largest change.
- */
+/* Takes in the answer to a request for those in task->variable. Returns the largest change. */
 double task_refresh(struct task *task, double doubt);
 
 /* Drops the active variables that are no longer wanted. */

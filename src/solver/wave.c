@@ -6,21 +6,21 @@
 #include "solver/table.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-double knob(const char *n, double d);
 
-/* An epoch has at least this many rounds, which pay for the host's look at the active variables. */
-#define SHORTEST_EPOCH knob("EPOCH", 16)
-enum {
-    LONGEST_EPOCH = 512
-};
+/* An epoch has enough rounds to pay for the host's look at the active variables: as many as would
+ * take each of them into the working set this many times, within limits. */
+static const double EPOCH_SWEEPS = 1;
+static const double SHORTEST_EPOCH = 16;
+static const double LONGEST_EPOCH = 512;
 
-/* A first pass over a sample finds the rough boundary, so that most rows never become active. */
-#define SAMPLE_SHARE knob("SAMPLE", 0.125)
+/* A first pass over this share of the variables finds the rough boundary, so that most rows never
+ * become active. */
+static const double SAMPLE_SHARE = 0.125;
 
-/* A pass that leaves variables out may end once it has cut its gap to this share. */
-#define PASS_GAP_SHARE knob("PASSGAP", 0.125)
+/* A pass that leaves variables out may end once it has cut its gap to this share, and has cost this
+ * share of the refresh that follows it. */
+static const double PASS_GAP_SHARE = 0.125;
+static const double PASS_COST_SHARE = 0.7;
 
 /* After this many epochs without descent, or setbacks at a precision, rounding has won. */
 enum {
@@ -70,7 +70,7 @@ static bool starts_from_sample(const struct wave *wave, const struct task *task)
     const struct program *program = task->program;
     if (program->steps > 0 || task->entry_gap > 0 || task->active.groups > 1 ||
         !may_shrink(wave, (int32_t)(program->count * SAMPLE_SHARE)) ||
-        program->count * entry_cost(wave) < knob("SAMPLEFROM", 1) * step_cost(wave))
+        program->count * entry_cost(wave) < step_cost(wave))
         return false;
     for (int32_t v = 0; v < program->count; v++)
         if (program->beta[v] != 0)
@@ -86,7 +86,7 @@ static void begin_pass(const struct wave *wave, struct task *task)
     task->running = true;
     if (starts_from_sample(wave, task)) {
         task_activate_sample(task, (int32_t)(task->program->count * SAMPLE_SHARE));
-        task->active.tolerance = MAX(tolerance, task->entry_gap * knob("SAMPLEGAP", 0.125));
+        task->active.tolerance = MAX(tolerance, task->entry_gap * PASS_GAP_SHARE);
     } else if (may_shrink(wave, task->program->count)) {
         task_activate_wanted(task, tolerance);
     } else {
@@ -95,7 +95,7 @@ static void begin_pass(const struct wave *wave, struct task *task)
 }
 
 /* Polishing a solution that the inactive variables will upset is a waste, and so is looking at them
- * too often. So a pass ends early once it has cost as much as the look will. */
+ * too often. So a pass ends early once it has cost about what the look will. */
 static bool pass_has_paid(const struct wave *wave, const struct task *task)
 {
     const struct program *program = task->program;
@@ -104,7 +104,7 @@ static bool pass_has_paid(const struct wave *wave, const struct task *task)
         return false;
     double rows = program->count -
                   (wave->table && !wave->table_lasts ? task->active.count / 2 : task->active.count);
-    return task->work >= knob("PAID", 0.7) * rows * task->vectors * entry_cost(wave);
+    return task->work >= PASS_COST_SHARE * rows * task->vectors * entry_cost(wave);
 }
 
 /* Marks a task that has run into a limit. Its pass ends, and it is finished after the refresh. */
@@ -124,13 +124,13 @@ static void end_epoch(const struct wave *wave, struct task *task)
     struct subproblem *active = &task->active;
     if (!task->running)
         return;
-    task_stir(task);
+
     task->overflowed = !task_absorb(task);
     task->work += (double)active->steps * step_cost(wave) +
                   (double)active->moves * active->count * (wave->table ? 1 : entry_cost(wave));
     check_limits(wave, task);
     task->idle_epochs = task->descent > 0 ? 0 : task->idle_epochs + 1;
-    task->streak = task->descent > 0 ? task->streak + 1 : MIN(task->streak, (int)knob("CALM", 2));
+    task->streak = task->descent > 0 ? task->streak + 1 : MIN(task->streak, CALM_EPOCHS);
     task->descent = 0;
     bool stuck = task->idle_epochs >= IDLE_EPOCHS;
     task->setbacks += stuck ? FLOAT_SETBACKS : 0;
@@ -147,7 +147,7 @@ static void prepare_epoch(const struct wave *wave, struct task *task)
         task_shrink(task, wave->options->tolerance);
 
     active->round_limit =
-        (int32_t)CLAMP(knob("SWEEP", 1) * active->count / wave->resident->backend->set_size,
+        (int32_t)CLAMP(EPOCH_SWEEPS * active->count / wave->resident->backend->set_size,
                        SHORTEST_EPOCH, LONGEST_EPOCH);
 }
 
@@ -182,10 +182,6 @@ static bool run_epoch(struct wave *wave, struct task **running, int32_t count,
         wave->entries += wave->table ? 0 : (double)batch[t].moves * batch[t].count;
     }
     each_open_task(wave, end_epoch);
-    if (knob("TRACE", 0) > 1)
-        fprintf(stderr, "%.4f    epoch tasks %d active %d rounds %d steps %ld moves %ld gap %g\n",
-                clock_seconds(), count, batch[0].count, batch[0].round_limit, batch[0].steps,
-                batch[0].moves, running[0]->standing.gap);
     report_gap(wave, 0);
     if (!wave_is_finite(wave, error) ||
         !leap_ahead(wave, wave->table ? wave->table : matrix, error))
@@ -198,9 +194,6 @@ static bool run_pass(struct wave *wave, struct task **running, struct subproblem
                      clsvm_error *error)
 {
     each_open_task(wave, begin_pass);
-    if (knob("TRACE", 0))
-        fprintf(stderr, "%.4f pass active %d gap %g\n", clock_seconds(),
-                wave->tasks[0].active.count, wave->tasks[0].entry_gap);
     bool ok = true;
     while (ok) {
         int32_t count = 0;
@@ -211,10 +204,6 @@ static bool run_pass(struct wave *wave, struct task **running, struct subproblem
             break;
         ok = run_epoch(wave, running, count, batch, error);
     }
-    if (knob("TRACE", 0))
-        fprintf(stderr, "%.4f  end active %d gap %g steps %ld entries %.3g drift %g\n",
-                clock_seconds(), wave->tasks[0].active.count, wave->tasks[0].standing.gap,
-                wave->tasks[0].program->steps, wave->entries, wave->tasks[0].drift);
     if (!wave->table_lasts)
         drop_table(wave);
     return ok && refresh_after_pass(wave, error);
@@ -278,8 +267,6 @@ bool wave_solve(struct wave *wave, struct program *programs, int32_t count, clsv
     struct subproblem *batch = TAKE(&pool, struct subproblem, count);
     wave->tasks = tasks_new(programs, count, &pool);
     wave->count = count;
-    if (knob("TRACE", 0))
-        fprintf(stderr, "%.4f wave\n", clock_seconds());
     bool ok = pool_ok(&pool, error);
     if (ok) {
         set_precision(wave, wave->precision);
@@ -291,9 +278,6 @@ bool wave_solve(struct wave *wave, struct program *programs, int32_t count, clsv
     ok = ok && (!wave->wants_objective || refresh_vectors(wave, error));
     for (int32_t t = 0; ok && t < count; t++)
         task_report(&wave->tasks[t]);
-    if (knob("TRACE", 0))
-        fprintf(stderr, "%.4f done steps %ld entries %.4g\n", clock_seconds(), programs[0].steps,
-                wave->entries);
     ok = ok && evaluate_probes(wave, error);
     drop_table(wave);
     pool_free(&pool);

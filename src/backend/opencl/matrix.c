@@ -1,10 +1,7 @@
 /* Makes matrices resident: rows from the host, and tables of their kernel values. */
 #include "backend/opencl/state.h"
 
-#include "base/clock.h"
-#include <stdio.h>
 #include <stdlib.h>
-double knob(const char *, double);
 
 void opencl_release(struct backend *backend, struct matrix *matrix)
 {
@@ -70,18 +67,15 @@ static void load_dense(struct opencl *self, struct device_matrix *own, struct pa
         part.values = staging + (size_t)turn * (size_t)step * row_bytes;
         part.norms += first;
         part.outside += first;
-        double t0 = clock_seconds();
+
         device_await(device, &sent[turn]);
-        double t1 = clock_seconds();
+
         pack_dense_part(&part, layout, x, list, (int32_t)first, self->backend.threads);
         all->largest_norm = part.largest_norm;
-        double t2 = clock_seconds();
+
         device_write(device, &own->values, (size_t)first * row_bytes, part.values,
                      (size_t)part.rows * row_bytes);
         sent[turn] = device_mark(device);
-        if (knob("TRACE", 0) > 2)
-            fprintf(stderr, "%.4f part wait %.5f pack %.5f send %.5f\n", t0, t1 - t0, t2 - t1,
-                    clock_seconds() - t2);
     }
     device_await(device, &sent[0]);
     device_await(device, &sent[1]);

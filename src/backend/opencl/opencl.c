@@ -5,11 +5,16 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-double knob(const char *n, double d);
 
 /* Of the memory that the data leaves, tables get this share; tiles and planes need the rest.
  * A table also stays a tenth under the largest buffer, which leaves room for its padding. */
 static const double TABLE_SHARE = 0.6;
+
+/* From this density on, the matmul outruns the sparse dot kernel. */
+static const double DENSE_FROM = 0.03;
+
+/* The table reads that each compute unit could make during one SMO step. */
+static const double STEP_READS = 3500;
 
 double form_cost(const struct layout *layout, enum precision precision)
 {
@@ -65,9 +70,9 @@ struct backend *opencl_open(const struct device_info *info, const clsvm_settings
     device_open(&self->device, info->handle, settings->device_bytes);
     self->backend = (struct backend){.operations = &OPERATIONS,
                                      .threads = settings->threads,
-                                     .dense_from = knob("DENSE", 0.03),
+                                     .dense_from = DENSE_FROM,
                                      .set_size = largest_set(&self->device, PRECISION_FLOAT),
-                                     .step_cost = 3500.0 * (double)self->device.units};
+                                     .step_cost = STEP_READS * (double)self->device.units};
     snprintf(self->backend.name, sizeof self->backend.name, "%s", info->name);
     /* Pinning memory is slow, and here it still overlaps the reading of the input. */
     device_staging(&self->device, MIN((size_t)STAGING_BYTES, self->device.largest_buffer));

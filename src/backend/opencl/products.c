@@ -2,7 +2,6 @@
 #include "backend/opencl/state.h"
 
 #include <string.h>
-double knob(const char *n, double d);
 
 /* A table read on one compute unit of a slow GPU, in float and in double. Launches are cut to
  * length by these, so on a fast GPU they come out about ten times shorter than they need be. */
@@ -10,8 +9,8 @@ static const double READ_SECONDS[2] = {1.5e-9, 3e-9};
 
 /* A launch should have this many work-groups for each compute unit, so that the last ones to finish
  * leave little of the device idle. */
-#define GROUPS_PER_UNIT ((size_t)knob("GPU_", 16))
 enum {
+    GROUPS_PER_UNIT = 16,
     MOST_PLANES = 64
 };
 

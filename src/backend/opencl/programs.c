@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-double knob(const char *n, double d);
 
 /* Work-groups of this size suit every vendor, and are the largest that some allow. */
 enum {
@@ -50,8 +49,8 @@ static struct shape matmul_shape(const struct device *device, size_t real, size_
 
 static struct shape sparse_dot_shape(const struct device *device, size_t real)
 {
-    size_t group = knob("SPG", GROUP_SIZE / 2), basis = knob("SPB", 128) / real,
-           buckets = knob("SPH", 2048), chunk = knob("SPC", 2032) * 4 / real;
+    /* A link has 11 bits for the next entry and 5 for the basis row. */
+    size_t group = GROUP_SIZE / 2, basis = 128 / real, buckets = 2048, chunk = 8128 / real;
     while (group > 4 &&
            !fits(device, group, basis * (group * real + 24) + chunk * (real + 6) + buckets * 4)) {
         group /= 2;
@@ -77,8 +76,7 @@ static struct shape entries_shape(const struct device *device, enum form form)
 
 int32_t largest_set(const struct device *device, enum precision precision)
 {
-    size_t group = knob("LANES", GROUP_SIZE),
-           slot_bytes = 3 * sizeof(double) + 3 * real_size(precision) + 1;
+    size_t group = GROUP_SIZE, slot_bytes = 3 * sizeof(double) + 3 * real_size(precision) + 1;
     while (group > 2 && !fits(device, group, group * LANE_SLOTS * slot_bytes))
         group /= 2;
     return (int32_t)group * LANE_SLOTS;
@@ -93,8 +91,7 @@ static void explain_build_failure(struct device *device, cl_program program)
     if (log && clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL) ==
                    CL_SUCCESS) {
         const char *cause = strstr(log, "error") ? strstr(log, "error") : log;
-        if (knob("VERBOSE", 0))
-            fputs(log, stderr);
+
         snprintf(device->error.message + used, sizeof device->error.message - used, ": %.*s",
                  (int)strcspn(cause, "\n"), cause);
     }
@@ -111,19 +108,14 @@ static cl_program build(struct device *device, const char *first, const char *se
     const char *sources[] = {prelude_cl, records_h, scalar_h, bounds_h, reduce_cl, first, second};
     char options[512];
     snprintf(options, sizeof options,
-             "-cl-std=CL1.2 -w -DSPAN=%d -DMAKES_ROWS=%d  -DREAL_IS_DOUBLE=%d -DBY_DIFFERENCES=%d "
+             "-cl-std=CL1.2 -w -DSPAN=%d -DMAKES_ROWS=%d -DREAL_IS_DOUBLE=%d -DBY_DIFFERENCES=%d "
              "-DFROM_TABLE=%d -DKERNEL_TYPE=%d "
              "-DGROUP_SIZE=%zu -DTILE_ROWS=%d -DTILE_BASIS=%d -DCHUNK=%d -DBUCKETS=%d "
-             "-DHAS_REGISTER_FILE=%d%s %s",
+             "-DHAS_REGISTER_FILE=%d%s",
              shape->span, shape->making == MAKE_ROWS, precision != PRECISION_FLOAT,
              precision == PRECISION_DIFFERENCES, form == FORM_TABLE, kernel, shape->group_size,
              shape->tile_rows, shape->tile_basis, shape->chunk, shape->buckets, device->is_gpu,
-             precision == PRECISION_FLOAT ? " -cl-denorms-are-zero" : "",
-             first == select_cl ? (getenv("SMO") ? getenv("SMO") : "-DFREE_J=0 -DPIPED=1")
-             : getenv("CLOPT") && precision == PRECISION_FLOAT ? getenv("CLOPT")
-                                                               : "");
-    if (knob("VERBOSE", 0))
-        strcat(options, " -cl-nv-verbose");
+             precision == PRECISION_FLOAT ? " -cl-denorms-are-zero" : "");
     cl_int status;
     cl_program program =
         clCreateProgramWithSource(device->context, COUNT_OF(sources), sources, NULL, &status);
@@ -131,8 +123,7 @@ static cl_program build(struct device *device, const char *first, const char *se
         return NULL;
     if (!CALL(device, clBuildProgram, program, 1, &device->id, options, NULL, NULL))
         explain_build_failure(device, program);
-    else if (knob("VERBOSE", 0))
-        explain_build_failure(device, program);
+
     return program;
 }
 
@@ -220,9 +211,6 @@ const struct tiler *tiler_for(struct programs *programs, struct device *device, 
     if (!device_ok(device))
         release_tiler(tiler);
     programs->build_seconds += clock_seconds() - before;
-    if (knob("TRACE", 0))
-        fprintf(stderr, "%.4f  built %s in %.4f\n", clock_seconds(), tiler->tiles.name,
-                clock_seconds() - before);
     return tiler;
 }
 
@@ -246,8 +234,6 @@ const struct stepper *stepper_for(struct programs *programs, struct device *devi
     if (!device_ok(device))
         release_stepper(stepper);
     programs->build_seconds += clock_seconds() - before;
-    if (knob("TRACE", 0))
-        fprintf(stderr, "%.4f  built smo in %.4f\n", clock_seconds(), clock_seconds() - before);
     return stepper;
 }
 

@@ -3,10 +3,11 @@
 #include "backend/opencl/state.h"
 
 #include <string.h>
-double knob(const char *n, double d);
 
 /* Rounds that are queued after the last subproblem is done cost only their launches. */
-#define BURST ((int)knob("BURST", 2))
+enum {
+    BURST = 2
+};
 
 /* A lane of the scan looks at about this many variables, unless that would take too many parts. */
 enum {
@@ -79,17 +80,12 @@ static struct batch plan_batch(const struct device *device, const struct matrix 
 
 static void describe_batch(const struct batch *batch)
 {
-    double inner = knob("INNER", .1), floor_ = knob("FLOOR", .9);
-    int cap = knob("CAP", 512), keep = knob("KEEP", 1);
     for (int32_t s = 0, first = 0; s < (int32_t)batch->count;
          first += batch->subproblems[s++].count) {
         const struct subproblem *subproblem = &batch->subproblems[s];
         int32_t set_at = s * batch->set_size, set = MIN(subproblem->count, batch->set_size);
         batch->rounds[0][s] = (struct rounds){.tolerance = subproblem->tolerance,
-                                              .inner = inner,
-                                              .floor = floor_,
-                                              .round_steps = cap,
-                                              .keep = keep,
+
                                               .step_limit = subproblem->step_limit,
                                               .first = first,
                                               .count = subproblem->count,
