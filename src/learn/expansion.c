@@ -9,7 +9,8 @@ enum {
     SLAB_SUMS = 16 << 20,    /* 128 MiB */
     PARALLEL_SUMS = 1 << 16, /* fewer are combined sooner than threads wake */
     TILE_ROWS = 8,           /* whose sums share a cache line, and so are gathered together */
-    WORK_GAP = 16            /* keeps the threads' work on cache lines of their own */
+    LOOK_AHEAD = 16, /* classes; their sums lie too far apart for the processor to foresee */
+    WORK_GAP = 16    /* keeps the threads' work on cache lines of their own */
 };
 
 struct vector_block {
@@ -109,6 +110,8 @@ static void gather_decisions(const struct slab *slab, const struct expansion *ex
             const double *own = sums_of(slab, width, i, coefficient_column(i, j)) + first;
             const double *other =
                 pairs > 1 ? sums_of(slab, width, j, coefficient_column(j, i)) + first : NULL;
+            if (j + LOOK_AHEAD < model->classes)
+                __builtin_prefetch(sums_of(slab, width, j + LOOK_AHEAD, i) + first);
             for (int64_t r = 0; r < count; r++)
                 decisions[r * pairs + pair] = own[r] + (other ? other[r] : 0) - model->rho[pair];
         }
