@@ -1,20 +1,32 @@
 /* LIBSVM's prediction, a row at a time. Its callers may build or change a model's arrays between
- * calls, so nothing is kept and no back end is used: the row meets the vectors where they lie. */
+ * calls, so none is cached and no back end is used: the row meets the vectors where they lie. */
 #include "base/arith.h"
 #include "compat/convert.h"
 #include "learn/decide.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
+
+/* exp() is slow where it underflows, which it mostly does on unscaled data. */
+static inline double quick_exp(double x)
+{
+    return x < -746 ? 0 : exp(x);
+}
 
 typedef double real;
-#define real_exp exp
+#define real_exp quick_exp
 #define real_tanh tanh
 #include "kernels/scalar.h"
 
-/* Spreading a row out costs about as much for this many indices as it saves on one vector. */
-static const int64_t INDICES_PER_VECTOR = 64;
+/* Rows with larger indices are not spread out. This takes up to 256 MiB of address space, of which
+ * a row touches only a few pages. */
+static const unsigned MOST_SPREAD = 1 << 24;
+
+enum {
+    FEWEST_VECTORS = 8, /* against fewer, spreading a row costs more than it saves */
+    STACK_VALUES = 256  /* for a model this small, malloc would show in the time */
+};
 
 /* Up to this gamma times its squared length, a spread row's RBF values keep twelve digits. */
 static const double MOST_CANCELLATION = 1000;
@@ -27,45 +39,82 @@ struct query {
     double *spread;  /* NULL, or its value at each index, and then a zero for all the rest */
 };
 
-static struct query survey(const struct kernel *kernel, const struct svm_node *x, int vectors,
-                           size_t *spread_size)
+/* Each thread keeps an array of zeros, so that spreading a row costs no more than its entries. */
+struct zeros {
+    size_t count;
+    double values[];
+};
+
+static pthread_key_t zeros_key;
+static bool has_zeros_key;
+
+static void make_zeros_key(void)
+{
+    has_zeros_key = pthread_key_create(&zeros_key, free) == 0;
+}
+
+/* NULL if there is no memory for them. */
+static double *borrow_zeros(size_t count)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_zeros_key);
+    if (!has_zeros_key)
+        return NULL;
+    struct zeros *kept = pthread_getspecific(zeros_key);
+    if (kept && kept->count >= count)
+        return kept->values;
+    struct zeros *larger = calloc(1, sizeof *larger + 2 * count * sizeof(double));
+    if (!larger || pthread_setspecific(zeros_key, larger) != 0) {
+        free(larger);
+        return NULL;
+    }
+    free(kept);
+    larger->count = 2 * count;
+    return larger->values;
+}
+
+static struct query open_query(const struct kernel *kernel, const struct svm_node *x, int vectors)
 {
     struct query query = {.nodes = x};
-    *spread_size = 0;
-    if (kernel->type == CLSVM_PRECOMPUTED)
+    if (vectors < FEWEST_VECTORS)
         return query;
     unsigned largest = 0;
-    for (; x->index != -1; x++) {
-        query.norm += x->value * x->value;
-        largest = MAX(largest, (unsigned)x->index);
+    for (const struct svm_node *node = x; node->index != -1; node++) {
+        query.norm += node->value * node->value;
+        largest = MAX(largest, (unsigned)node->index);
     }
     query.beyond = largest + 1;
-    if (largest < INDICES_PER_VECTOR * vectors &&
+    if (largest < MOST_SPREAD &&
         (kernel->type != CLSVM_RBF || kernel->gamma * query.norm < MOST_CANCELLATION))
-        *spread_size = (size_t)query.beyond + 1;
+        query.spread = borrow_zeros((size_t)query.beyond + 1);
+    for (; query.spread && x->index != -1; x++)
+        query.spread[x->index] = x->value;
     return query;
+}
+
+static void close_query(const struct query *query)
+{
+    for (const struct svm_node *node = query->nodes; query->spread && node->index != -1; node++)
+        query->spread[node->index] = 0;
 }
 
 /* The two measures below give the squared distance for RBF, and otherwise the dot product. This one
  * has no branch that depends on the indices. */
-static double measure_spread(const struct query *query, const struct svm_node *node, bool distance)
+static inline double measure_spread(const struct query *query, const struct svm_node *node,
+                                    bool distance)
 {
-    double sum = 0, met = 0;
-    if (!distance) {
-        for (; node->index != -1; node++)
-            sum += node->value * query->spread[MIN((unsigned)node->index, query->beyond)];
-        return sum;
-    }
+    double dot = 0, norm = 0;
     for (; node->index != -1; node++) {
-        double own = query->spread[MIN((unsigned)node->index, query->beyond)];
-        sum += (node->value - own) * (node->value - own);
-        met += own * own;
+        dot += node->value * query->spread[MIN((unsigned)node->index, query->beyond)];
+        if (distance)
+            norm += node->value * node->value;
     }
-    return sum + (query->norm - met);
+    return distance ? distance_from_dot(dot, norm, query->norm) : dot;
 }
 
 /* As unsigned, the closing index comes after all others. */
-static double measure_merged(const struct svm_node *a, const struct svm_node *b, bool distance)
+static inline double measure_merged(const struct svm_node *a, const struct svm_node *b,
+                                    bool distance)
 {
     double sum = 0;
     for (;;) {
@@ -80,19 +129,32 @@ static double measure_merged(const struct svm_node *a, const struct svm_node *b,
     }
 }
 
-static double kernel_at(const struct kernel *kernel, const struct query *query,
-                        const struct svm_node *vector)
+/* `distance` is a constant in each call, so that each is compiled for its own case. */
+static inline void measure_all(const struct svm_model *model, const struct query *query,
+                               bool distance, double *measures)
 {
-    if (kernel->type == CLSVM_PRECOMPUTED)
-        return query->nodes[(int)vector->value].value;
-    double measure;
-    if (query->spread)
-        measure = measure_spread(query, vector, kernel->type == CLSVM_RBF);
-    else if (kernel->type == CLSVM_RBF) /* two calls, so that each is compiled for its own case */
-        measure = measure_merged(query->nodes, vector, true);
+    for (int v = 0; v < model->l; v++)
+        measures[v] = query->spread ? measure_spread(query, model->SV[v], distance)
+                                    : measure_merged(query->nodes, model->SV[v], distance);
+}
+
+static void kernel_row(const struct svm_model *model, const struct kernel *kernel,
+                       const struct svm_node *x, double *values)
+{
+    if (kernel->type == CLSVM_PRECOMPUTED) {
+        for (int v = 0; v < model->l; v++)
+            values[v] = x[(int)model->SV[v]->value].value;
+        return;
+    }
+    struct query query = open_query(kernel, x, model->l);
+    if (kernel->type == CLSVM_RBF)
+        measure_all(model, &query, true, values);
     else
-        measure = measure_merged(query->nodes, vector, false);
-    return kernel_value((int)kernel->type, measure, kernel->gamma, kernel->coef0, kernel->degree);
+        measure_all(model, &query, false, values);
+    close_query(&query);
+    for (int v = 0; v < model->l; v++)
+        values[v] = kernel_value((int)kernel->type, values[v], kernel->gamma, kernel->coef0,
+                                 kernel->degree);
 }
 
 static double weigh(const double *coefficients, const double *values, int first, int count)
@@ -130,27 +192,19 @@ static bool predict(const struct svm_model *model, const struct svm_node *x, dou
                     double *decisions, double *probabilities, clsvm_error *error)
 {
     clsvm_model view = view_model(model);
-    size_t spread_size, pairs = (size_t)pairs_of(view.classes);
-    struct query query = survey(&view.kernel, x, model->l, &spread_size);
-    double *values = NULL;
-    if (!RESIZE(values,
-                (size_t)model->l + spread_size + pairs + decide_work(view.classes, probabilities),
-                error))
+    size_t pairs = (size_t)pairs_of(view.classes);
+    size_t size = (size_t)model->l + pairs + decide_work(view.classes, probabilities);
+    double stack[STACK_VALUES], *heap = NULL;
+    if (size > STACK_VALUES && !RESIZE(heap, size, error))
         return false;
-    double *spread = values + model->l, *work = spread + spread_size + pairs;
-    decisions = decisions ? decisions : spread + spread_size;
+    double *values = heap ? heap : stack, *work = values + model->l + pairs;
+    decisions = decisions ? decisions : values + model->l;
 
-    if (spread_size) {
-        query.spread = memset(spread, 0, spread_size * sizeof *spread);
-        for (; x->index != -1; x++)
-            spread[x->index] = x->value;
-    }
-    for (int v = 0; v < model->l; v++)
-        values[v] = kernel_at(&view.kernel, &query, model->SV[v]);
+    kernel_row(model, &view.kernel, x, values);
     bool finite = sum_pairs(model, values, decisions);
     if (finite)
         *label = decide(&view, decisions, probabilities, work);
-    free(values);
+    free(heap);
     return finite || FAIL(error, CLSVM_ERROR_NUMERIC, "a decision value is not finite");
 }
 

@@ -1,5 +1,5 @@
 /* LIBSVM's functions, other than prediction. Its interface has no context and no error argument, so
- * this file holds the only process-wide state in clsvm, and prints. */
+ * unlike libclsvm this library has process-wide state, and prints. */
 #include "backend/context.h"
 #include "compat/convert.h"
 #include "learn/split.h"

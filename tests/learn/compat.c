@@ -56,7 +56,7 @@ static clsvm_data *data_of_shape(int shape, clsvm_type type, clsvm_kernel kernel
 {
     clsvm_data *data = random_data(90, 8, shape == 2 ? 1 : 0.7, is_classifier(type) ? 3 : 0);
     for (int64_t e = 0; e < data->x.start[90]; e++) {
-        data->x.index[e] *= shape == 1 ? 1000000 : 1;
+        data->x.index[e] *= shape == 1 ? 100000000 : 1;
         data->x.value[e] += shape == 2 && kernel == CLSVM_RBF ? 1.7e9 : 0;
     }
     if (kernel != CLSVM_PRECOMPUTED)
