@@ -77,29 +77,40 @@ static bool find_centres(struct layout *layout, const struct csr *x, int32_t sam
     return true;
 }
 
+static double largest_in_table_row(const struct csr *x, int32_t r)
+{
+    double largest = 0;
+    for (int64_t e = x->start[r] + 1; e < x->start[r + 1]; e++) /* after the serial */
+        largest = MAX(largest, fabs(x->value[e]));
+    return largest;
+}
+
+static double centred_norm(const struct layout *layout, double centre_norm, const struct csr *x,
+                           int32_t r)
+{
+    double present = 0, covered = 0;
+    for (int64_t e = x->start[r]; e < x->start[r + 1]; e++) {
+        double centre = centre_norm > 0 ? layout->centre[column_of(&layout->map, x->index[e])] : 0;
+        present += (x->value[e] - centre) * (x->value[e] - centre);
+        covered += centre * centre;
+    }
+    /* Both sums add in column order, so a row with every centred column leaves exactly 0. */
+    double norm = present + (centre_norm - covered);
+    return isnan(norm) ? INFINITY : norm;
+}
+
 /* For a table it is the largest magnitude. */
 static double largest_norm_of(const struct layout *layout, const struct csr *x, int threads)
 {
     double centre_norm = 0, largest = 0;
     for (int32_t c = 0; c < layout->centred_count; c++)
         centre_norm += layout->centre[layout->centred[c]] * layout->centre[layout->centred[c]];
-#pragma omp parallel for reduction(max                                                             \
-                                   : largest)                                                      \
-    num_threads(threads) if (x->start[x->rows] > PARALLEL_ENTRIES)
+    threads = x->start[x->rows] > PARALLEL_ENTRIES ? threads : 1;
+#pragma omp parallel for reduction(max : largest) num_threads(threads)
     for (int32_t r = 0; r < x->rows; r++) {
-        double present = 0, covered = 0;
-        for (int64_t e = x->start[r]; e < x->start[r + 1]; e++) {
-            double centre = layout->centre[column_of(&layout->map, x->index[e])];
-            double square = (x->value[e] - centre) * (x->value[e] - centre);
-            if (layout->form != FORM_TABLE)
-                present += square;
-            else if (x->index[e] > 0)
-                present = MAX(present, fabs(x->value[e]));
-            covered += centre * centre;
-        }
-        /* Both sums add in column order, so a row with every centred column leaves exactly 0. */
-        double norm = present + (centre_norm - covered);
-        largest = MAX(largest, isnan(norm) ? INFINITY : norm);
+        double norm = layout->form == FORM_TABLE ? largest_in_table_row(x, r)
+                                                 : centred_norm(layout, centre_norm, x, r);
+        largest = MAX(largest, norm);
     }
     return largest;
 }
@@ -111,7 +122,7 @@ bool layout_plan(struct layout *layout, const struct csr *x, clsvm_kernel kernel
     struct pool scratch = {0};
     bool ok = column_map_build(&layout->map, x, threads, &layout->pool, error);
     layout->columns = layout->map.count;
-    layout->centre = TAKE_ZEROED(&layout->pool, double, layout->columns);
+    layout->centre = TAKE_ZEROED(&layout->pool, double, dense_stride(layout));
     int32_t *counts = TAKE_ZEROED(&scratch, int32_t, layout->columns);
     ok = ok && pool_ok(&layout->pool, error) && pool_ok(&scratch, error);
     if (ok) {

@@ -28,7 +28,7 @@ struct layout {
     double largest_norm; /* the largest squared length of a row, once centred */
 
     struct column_map map;
-    double *centre;   /* [columns]; all zeros unless the kernel is RBF */
+    double *centre;   /* [dense_stride()]; all zeros unless the kernel is RBF */
     int32_t *centred; /* the columns whose centre is not zero, ascending */
     int32_t centred_count;
     struct pool pool;

@@ -5,17 +5,14 @@
 #include <string.h>
 
 /* Stores a real and returns it as stored, so that norms belong to the very values in the matrix. */
-static inline double store(const struct packed *out, size_t at, double value)
+static inline double store_as(bool narrow, void *values, size_t at, double value)
 {
-    if (out->precision == PRECISION_FLOAT)
-        return ((float *)out->values)[at] = (float)value;
-    return ((double *)out->values)[at] = value;
+    return narrow ? (((float *)values)[at] = (float)value) : (((double *)values)[at] = value);
 }
 
-static inline double fetch(const struct packed *out, size_t at)
+static inline double store(const struct packed *out, size_t at, double value)
 {
-    return out->precision == PRECISION_FLOAT ? ((const float *)out->values)[at]
-                                             : ((const double *)out->values)[at];
+    return store_as(out->precision == PRECISION_FLOAT, out->values, at, value);
 }
 
 /* Differences do not need the centres, and subtracting a huge one would cost digits. */
@@ -30,26 +27,38 @@ static bool worth_threads(const struct layout *layout, int32_t rows)
            PARALLEL_ENTRIES;
 }
 
-static void pack_dense_row(const struct packed *out, const struct layout *layout,
-                           const struct csr *x, int32_t row, int32_t r)
+/* It is inlined once for each size of real, so that its loops become vector code. */
+__attribute__((always_inline)) static inline void
+pack_dense_row(bool narrow, const struct packed *out, const struct layout *layout,
+               const struct csr *x, int32_t row, int32_t r)
 {
-    size_t base = (size_t)r * (size_t)out->stride, size = real_size(out->precision);
-    int32_t centres = centres_to_apply(out, layout);
-    memset((char *)out->values + base * size, 0, (size_t)out->stride * size);
-    for (int32_t c = 0; c < centres; c++)
-        store(out, base + (size_t)layout->centred[c], -layout->centre[layout->centred[c]]);
+    const size_t stride = (size_t)out->stride, size = real_size(out->precision);
+    const struct column_map map = layout->map;
+    const double *centre = centres_to_apply(out, layout) ? layout->centre : NULL;
+    void *line = (char *)out->values + (size_t)r * stride * size;
+    if (centre) {
+#pragma omp simd
+        for (size_t at = 0; at < stride; at++)
+            store_as(narrow, line, at, 0 - centre[at]);
+    } else {
+        memset(line, 0, stride * size);
+    }
     double outside = 0;
-    for (int64_t e = x->start[row]; e < x->start[row + 1]; e++) {
-        int32_t column = column_of(&layout->map, x->index[e]);
+    for (int64_t e = x->start[row], end = x->start[row + 1]; e < end; e++) {
+        int32_t column = column_of(&map, x->index[e]);
         if (column == NO_COLUMN)
             outside += x->value[e] * x->value[e];
         else
-            store(out, base + (size_t)column, x->value[e] - (centres ? layout->centre[column] : 0));
+            store_as(narrow, line, (size_t)column, x->value[e] - (centre ? centre[column] : 0));
     }
     double sums[DENSE_ALIGNMENT] = {0}, norm = outside;
-    for (size_t at = base; at < base + (size_t)out->stride; at += DENSE_ALIGNMENT)
-        for (size_t lane = 0; lane < DENSE_ALIGNMENT; lane++)
-            sums[lane] += fetch(out, at + lane) * fetch(out, at + lane);
+    for (size_t at = 0; at < stride; at += DENSE_ALIGNMENT) {
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < DENSE_ALIGNMENT; lane++) {
+            double value = narrow ? ((float *)line)[at + lane] : ((double *)line)[at + lane];
+            sums[lane] += value * value;
+        }
+    }
     for (size_t lane = 0; lane < DENSE_ALIGNMENT; lane++)
         norm += sums[lane];
     out->outside[r] = outside;
@@ -67,7 +76,10 @@ void pack_dense_part(struct packed *out, const struct layout *layout, const stru
 {
 #pragma omp parallel for num_threads(threads) if (worth_threads(layout, out->rows))
     for (int32_t r = 0; r < out->rows; r++)
-        pack_dense_row(out, layout, x, row_at(list, first + r), r);
+        if (out->precision == PRECISION_FLOAT)
+            pack_dense_row(true, out, layout, x, row_at(list, first + r), r);
+        else
+            pack_dense_row(false, out, layout, x, row_at(list, first + r), r);
     note_largest_norm(out);
 }
 

@@ -1,5 +1,7 @@
 #include "solver/sums.h"
 
+#include <stdlib.h>
+
 struct batch {
     struct product *products;
     int32_t count;
@@ -57,26 +59,50 @@ static bool gather(struct batch *batch, struct wave *wave, int kind, struct pool
     return true;
 }
 
-/* Loads in double just the rows that the batch names, which are usually a small part of the data,
- * and renumbers its lists to match. */
-static struct matrix *load_exact_rows(const struct resident *resident, struct batch *batch,
-                                      struct pool *pool, clsvm_error *error)
+void drop_exact_rows(struct wave *wave)
 {
+    wave->resident->backend->operations->release(wave->resident->backend, wave->exact);
+    free(wave->exact_place);
+    wave->exact = NULL;
+    wave->exact_place = NULL;
+}
+
+/* Loads in double just the rows that the batch names, which are usually a small part of the data.
+ */
+static bool load_exact_rows(struct wave *wave, const struct batch *batch, struct pool *pool,
+                            clsvm_error *error)
+{
+    const struct resident *resident = wave->resident;
+    drop_exact_rows(wave);
     int32_t *named = TAKE(pool, int32_t, MIN(batch->listed, (size_t)resident->x->rows));
-    int32_t *place = TAKE_ZEROED(pool, int32_t, resident->x->rows); /* from 1 */
-    if (!pool_ok(pool, error))
-        return NULL;
+    int32_t *place = wave->exact_place = NEW(int32_t, resident->x->rows, error);
+    if (!place || !pool_ok(pool, error))
+        return false;
     int32_t count = 0;
-    for (int32_t *row = batch->rows; row < batch->rows + batch->listed; row++) {
+    for (const int32_t *row = batch->rows; row < batch->rows + batch->listed; row++)
         if (!place[*row]) {
             named[count++] = *row;
             place[*row] = count;
         }
-        *row = place[*row] - 1;
-    }
-    return resident->backend->operations->load(resident->backend, &resident->layout, resident->x,
-                                               (struct row_list){named, count},
-                                               resident_exact(resident), error);
+    wave->exact = resident->backend->operations->load(resident->backend, &resident->layout,
+                                                      resident->x, (struct row_list){named, count},
+                                                      resident_exact(resident), error);
+    return wave->exact != NULL;
+}
+
+/* A matrix in double with the batch's rows, whose lists are renumbered to match. A second check
+ * usually finds its rows among those of the first. */
+static const struct matrix *exact_rows(struct wave *wave, struct batch *batch, struct pool *pool,
+                                       clsvm_error *error)
+{
+    bool at_hand = wave->exact != NULL;
+    for (size_t r = 0; at_hand && r < batch->listed; r++)
+        at_hand = wave->exact_place[batch->rows[r]] > 0;
+    if (!at_hand && !load_exact_rows(wave, batch, pool, error))
+        return NULL;
+    for (size_t r = 0; r < batch->listed; r++)
+        batch->rows[r] = wave->exact_place[batch->rows[r]] - 1;
+    return wave->exact;
 }
 
 static bool compute_kind(struct wave *wave, int kind, clsvm_error *error)
@@ -86,17 +112,16 @@ static bool compute_kind(struct wave *wave, int kind, clsvm_error *error)
     struct batch batch = {0};
     bool ok = gather(&batch, wave, kind, &pool, error);
     if (ok && batch.count > 0) {
-        struct matrix *own = NULL;
+
         const struct matrix *matrix;
         if (kind == SUMS_AT_VARIABLES && wave->table)
             matrix = wave->table;
         else if (kind == SUMS_EXACT && wave->precision == PRECISION_FLOAT)
-            matrix = own = load_exact_rows(wave->resident, &batch, &pool, error);
+            matrix = exact_rows(wave, &batch, &pool, error);
         else
             matrix = resident_matrix(wave->resident, wave->precision, error);
         ok = matrix && backend->operations->multiply(backend, &wave->resident->kernel, matrix,
                                                      matrix, batch.products, batch.count, error);
-        backend->operations->release(backend, own);
     }
     pool_free(&pool);
     return ok;

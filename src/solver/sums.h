@@ -7,4 +7,7 @@
 /* Answers the request of each task. */
 bool compute_sums(struct wave *wave, clsvm_error *error);
 
+/* Frees the rows that exact sums keep from call to call. */
+void drop_exact_rows(struct wave *wave);
+
 #endif

@@ -13,6 +13,10 @@ static const double WANTED_BAND = 0.4;
  * So the band is then no wider than this share of the first gap. */
 static const double SAMPLED_BAND = 0.2;
 
+/* When the violators are fewer than this share of the support vectors, mending them moves the other
+ * slopes less, as the root of their number, and the band narrows with it. */
+static const double FEW_VIOLATORS = 0.1;
+
 /* A task's arrays, for each variable. */
 enum {
     DOUBLES = 10,
@@ -115,17 +119,40 @@ static bool find_standing(struct standing *standing, const struct subproblem *va
     return isfinite(poison);
 }
 
-bool task_survey(struct task *task)
+static struct subproblem all_variables(const struct task *task)
 {
     const struct program *program = task->program;
-    struct subproblem all = {.count = program->count,
-                             .groups = task->active.groups,
-                             .group = program->group,
-                             .low = program->low,
-                             .high = program->high,
-                             .beta = program->beta,
-                             .slope = task->slope};
+    return (struct subproblem){.count = program->count,
+                               .groups = task->active.groups,
+                               .group = program->group,
+                               .low = program->low,
+                               .high = program->high,
+                               .beta = program->beta,
+                               .slope = task->slope};
+}
+
+bool task_survey(struct task *task)
+{
+    struct subproblem all = all_variables(task);
     return find_standing(&task->standing, &all);
+}
+
+static int32_t count_violators(const struct subproblem *variables, const struct standing *standing,
+                               double tolerance)
+{
+    int32_t count = 0;
+    for (int32_t v = 0; v < variables->count; v++) {
+        double excess =
+            variables->slope[v] - standing->level[variables->groups > 1 ? variables->group[v] : 0];
+        count += ((excess > tolerance / 2) & (variables->beta[v] < variables->high[v])) |
+                 ((excess < -tolerance / 2) & (variables->beta[v] > variables->low[v]));
+    }
+    return count;
+}
+
+int32_t task_violators(const struct task *task, double tolerance)
+{
+    return count_violators(&task->active, &task->standing, tolerance);
 }
 
 static int group_of(const struct program *program, int32_t variable)
@@ -139,13 +166,28 @@ struct wanted {
     double from[2][4], to[2][4];
 };
 
-static struct wanted wanted_slopes(const struct task *task, double tolerance, bool after_sample)
+/* How far from the level a slope may lie and still be wanted. Once the gap is closed, whatever
+ * could open it again or move the level is. */
+static double band_of(const struct task *task, double tolerance)
 {
-    const struct standing *standing = &task->standing;
-    /* Once the gap is closed, whatever could open it again or move the level is wanted. */
-    double band = standing->gap > tolerance ? WANTED_BAND * standing->gap : INFINITY;
-    if (standing->gap > tolerance && after_sample)
-        band = MIN(band, SAMPLED_BAND * task->first_gap);
+    return task->standing.gap > tolerance ? WANTED_BAND * task->standing.gap : INFINITY;
+}
+
+/* Between passes the gap is that of a few outliers, and says less about what is to come. */
+static double band_between_passes(const struct task *task, double tolerance)
+{
+    double band = band_of(task, tolerance);
+    if (isinf(band) || task->vectors == 0)
+        return band;
+    if (task->sampled)
+        return MIN(band, SAMPLED_BAND * task->first_gap);
+    struct subproblem all = all_variables(task);
+    double violators = count_violators(&all, &task->standing, task->standing.gap / 8);
+    return band * MIN(sqrt(violators / (FEW_VIOLATORS * task->vectors)), 1);
+}
+
+static struct wanted wanted_slopes(const struct standing *standing, double band)
+{
     struct wanted wanted;
     for (int g = 0; g < 2; g++) {
         double top = standing->top[g], bottom = standing->bottom[g], level = standing->level[g];
@@ -174,7 +216,8 @@ static inline int freedom_in(const struct program *program, int32_t v)
 int32_t task_list_suspects(struct task *task, double trusted, double tolerance)
 {
     const struct program program = *task->program;
-    const struct wanted wanted = wanted_slopes(task, tolerance, task->sampled);
+    const struct wanted wanted =
+        wanted_slopes(&task->standing, band_between_passes(task, tolerance));
     int32_t count = 0;
     for (int32_t v = 0; v < program.count; v++) {
         task->variable[count] = v;
@@ -221,7 +264,8 @@ void task_activate_all(struct task *task)
 void task_activate_wanted(struct task *task, double tolerance)
 {
     const struct program program = *task->program;
-    const struct wanted wanted = wanted_slopes(task, tolerance, task->sampled);
+    const struct wanted wanted =
+        wanted_slopes(&task->standing, band_between_passes(task, tolerance));
     int32_t count = 0;
     for (int32_t v = 0; v < program.count; v++) {
         task->variable[count] = v;
@@ -294,7 +338,7 @@ double task_refresh(struct task *task, double doubt)
 void task_shrink(struct task *task, double tolerance)
 {
     struct subproblem *active = &task->active;
-    const struct wanted slopes = wanted_slopes(task, tolerance, false);
+    const struct wanted slopes = wanted_slopes(&task->standing, band_of(task, tolerance));
     int32_t kept = 0;
     for (int32_t a = 0; a < active->count; a++) {
         int freedom = freedom_of(active->beta[a], task->low[a], task->high[a], 0);
@@ -311,18 +355,6 @@ void task_shrink(struct task *task, double tolerance)
         kept += wanted;
     }
     active->count = kept;
-}
-
-int32_t task_violators(const struct task *task, double tolerance)
-{
-    const struct subproblem *active = &task->active;
-    int32_t count = 0;
-    for (int32_t a = 0; a < active->count; a++) {
-        double excess = active->slope[a] - task->standing.level[task->group[a]];
-        count += ((excess > tolerance / 2) & (active->beta[a] < task->high[a])) |
-                 ((excess < -tolerance / 2) & (active->beta[a] > task->low[a]));
-    }
-    return count;
 }
 
 void task_settle(struct task *task, double reach)

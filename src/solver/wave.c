@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "solver/momentum.h"
 #include "solver/refresh.h"
+#include "solver/sums.h"
 #include "solver/table.h"
 
 #include <math.h>
@@ -212,6 +213,7 @@ static bool run_pass(struct wave *wave, struct task **running, struct subproblem
 static void set_precision(struct wave *wave, enum precision precision)
 {
     drop_table(wave);
+    drop_exact_rows(wave);
     wave->precision = precision;
     double noise = resident_noise(wave->resident, precision);
     for (int32_t t = 0; t < wave->count; t++) {
@@ -280,6 +282,7 @@ bool wave_solve(struct wave *wave, struct program *programs, int32_t count, clsv
         task_report(&wave->tasks[t]);
     ok = ok && evaluate_probes(wave, error);
     drop_table(wave);
+    drop_exact_rows(wave);
     pool_free(&pool);
     return ok;
 }

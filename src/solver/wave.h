@@ -27,6 +27,8 @@ struct wave {
     struct matrix *table; /* of the active variables, for the rest of the pass; or NULL */
     bool table_lasts;     /* it holds all variables, and so serves later passes too */
     size_t table_bytes;
+    struct matrix *exact; /* the rows that the last exact sums needed, or NULL */
+    int32_t *exact_place; /* by row of the data: its place among those, from 1; else 0 */
     double entries; /* how many kernel values were used, which a Gram table would have supplied */
 };
 

@@ -36,7 +36,8 @@ START_TEST(slow_work_is_cut_into_short_launches)
     ((struct device_matrix *)matrix.matrix)->entry_cost = 1e9;
     launches = 0;
     check_products(&rig, &matrix, &matrix, batch, PRODUCTS);
-    struct tiling tiling = tiling_of(opencl, &rig.kernel, matrix.matrix, matrix.matrix);
+    struct tiling tiling =
+        tiling_of(opencl, MAKE_PRODUCT, &rig.kernel, matrix.matrix, matrix.matrix);
     ck_assert_uint_ge(launches, (size_t)PRODUCTS * DIVIDE_UP(ROWS, tiling.tiler->tile_rows));
 
     if (rig.form != FORM_TABLE) {

@@ -25,3 +25,7 @@ kernel_sources.h: $(opencl_sources)
 			"$${name%.*}" "$${name#*.}" "$$name" && \
 		sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' "$(srcdir)/$$file" && echo ';' || exit; \
 	done >$@.tmp && mv $@.tmp $@
+
+check_PROGRAMS += bench/kernels
+bench_kernels_SOURCES = bench/kernels.c
+bench_kernels_LDADD = libcore.la
