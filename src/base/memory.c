@@ -1,8 +1,8 @@
 #include "base/memory.h"
 
 #include "base/arith.h"
-#include <malloc.h>
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -121,13 +121,16 @@ static bool export_vectors(struct svm_model *out, const struct csr *vectors, cls
     if (out->l == 0)
         return true;
     struct svm_node *node = NEW(struct svm_node, vectors->start[out->l] + out->l, error);
-    for (int v = 0; node && v < out->l; v++) {
+    if (!node)
+        return false;
+    prefer_huge_pages(node);
+    for (int v = 0; v < out->l; v++) {
         out->SV[v] = node;
         for (int64_t e = vectors->start[v]; e < vectors->start[v + 1]; e++)
             *node++ = (struct svm_node){vectors->index[e], vectors->value[e]};
         node++->index = -1;
     }
-    return node != NULL;
+    return true;
 }
 
 struct svm_model *export_model(clsvm_model *model, const struct svm_problem *problem,

@@ -18,6 +18,8 @@ clsvm_data *data_new(int32_t rows, int64_t entries, const double *labels, clsvm_
         clsvm_data_free(data);
         return NULL;
     }
+    prefer_huge_pages(data->x.index);
+    prefer_huge_pages(data->x.value);
     data->x.start[0] = 0;
     if (labels)
         memcpy(data->labels, labels, (size_t)rows * sizeof *labels);

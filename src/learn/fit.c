@@ -130,7 +130,6 @@ static size_t bytes_at(const struct cursor *cursor, clsvm_type type)
     int32_t rows = rows_at(cursor);
     return (size_t)tasks_at_most(calibrated) * PROGRAM_BYTES +
            variables_at_most(type, rows, calibrated) * VARIABLE_BYTES +
-
            (calibrated ? (size_t)rows * CALIBRATION_BYTES : 0);
 }
 
