@@ -115,4 +115,13 @@ times_stages() {
 check '--timing adds up on the CPU' times_stages cpu
 check '--timing adds up on OpenCL' times_stages "$TEST_DEVICE"
 
+profiles_kernels() {
+    tiny
+    CLSVM_PROFILE=1 svm-train -q --timing --device "$TEST_DEVICE" data model 2>with
+    svm-train -q --timing --device "$TEST_DEVICE" data model 2>without
+    expect_line '^profile: .* [1-9][0-9]* commands +[0-9.]+ s$' with
+    expect_no_line '^profile' without
+}
+check 'CLSVM_PROFILE adds the time of each kernel' profiles_kernels
+
 finish
