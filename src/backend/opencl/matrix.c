@@ -1,6 +1,7 @@
 /* Makes matrices resident: rows from the host, and tables of their kernel values. */
 #include "backend/opencl/state.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 void opencl_release(struct backend *backend, struct matrix *matrix)
@@ -14,6 +15,7 @@ void opencl_release(struct backend *backend, struct matrix *matrix)
     buffer_free(&self->device, &own->start);
     buffer_free(&self->device, &own->index);
     buffer_free(&self->device, &own->norms);
+    free(own->ranks);
     free(own);
 }
 
@@ -81,6 +83,16 @@ static void load_dense(struct opencl *self, struct device_matrix *own, struct pa
     device_await(device, &sent[1]);
 }
 
+/* Two ranks for each doubling of the length. */
+static void rank_lengths(struct device_matrix *own, const struct packed *packed, clsvm_error *error)
+{
+    own->ranks = NEW(uint8_t, packed->rows, error);
+    for (int32_t r = 0; own->ranks && r < packed->rows; r++) {
+        double length = (double)(packed->start[r + 1] - packed->start[r]);
+        own->ranks[r] = (uint8_t)MAX(LENGTH_RANKS - 1 - ilogb(length * length + 1), 0);
+    }
+}
+
 static void load_packed(struct device *device, struct device_matrix *own,
                         const struct packed *packed)
 {
@@ -89,8 +101,10 @@ static void load_packed(struct device *device, struct device_matrix *own,
     size_t entries = sparse ? (size_t)packed->start[rows] : rows * rows;
     device_send(device, &own->values, packed->values, entries * real_size(packed->precision));
     device_send(device, &own->start, packed->start, (rows + sparse) * sizeof *packed->start);
-    if (sparse)
+    if (sparse) {
         device_send(device, &own->index, packed->index, entries * sizeof *packed->index);
+        rank_lengths(own, packed, &device->error);
+    }
 }
 
 struct matrix *opencl_load(struct backend *backend, const struct layout *layout,

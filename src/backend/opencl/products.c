@@ -11,7 +11,7 @@ static const double READ_SECONDS[2] = {1.5e-9, 3e-9};
  * leave little of the device idle. */
 enum {
     GROUPS_PER_UNIT = 16,
-    MOST_PLANES = 64
+    MOST_PLANES = 128
 };
 
 int32_t *spell_out(int32_t *to, struct row_list list)
@@ -100,6 +100,7 @@ struct batch {
     size_t count, row_count, basis_count, weight_count, out_count;
     struct job *jobs;
     int32_t *rows, *basis;
+    int32_t *places; /* of each listed row among its job's rows */
     double *weights, *out;
 };
 
@@ -108,6 +109,7 @@ static size_t carve_batch(struct batch *batch, char *staging)
     struct carver carver = {staging, 0};
     batch->jobs = CARVE(&carver, struct job, batch->count);
     batch->rows = CARVE(&carver, int32_t, batch->row_count);
+    batch->places = CARVE(&carver, int32_t, batch->row_count);
     batch->basis = CARVE(&carver, int32_t, batch->basis_count);
     batch->weights = CARVE(&carver, double, batch->weight_count);
     batch->out = CARVE(&carver, double, batch->out_count);
@@ -132,6 +134,30 @@ static struct job append_product(struct batch *batch, const struct product *prod
     return job;
 }
 
+/* A work-group takes as long as the longest of its sparse rows, so rows of like length go together,
+ * and the longest first. */
+static void sort_by_length(int32_t *rows, int32_t *places, struct row_list list,
+                           const uint8_t *ranks)
+{
+    int32_t next[LENGTH_RANKS + 1] = {0};
+    for (int32_t r = 0; r < list.count; r++)
+        next[ranks[row_at(list, r)] + 1]++;
+    for (int rank = 1; rank < LENGTH_RANKS; rank++)
+        next[rank] += next[rank - 1];
+    for (int32_t r = 0; r < list.count; r++) {
+        places[r] = next[ranks[row_at(list, r)]]++;
+        rows[places[r]] = row_at(list, r);
+    }
+}
+
+static void deliver(const struct product *product, const double *sums, const int32_t *places)
+{
+    size_t rows = (size_t)product->rows.count;
+    for (size_t at = 0; at < rows * (size_t)product->width; at += rows)
+        for (size_t r = 0; r < rows; r++)
+            product->out[at + r] = sums[at + (places ? (size_t)places[r] : r)];
+}
+
 static void run_batch(struct opencl *self, struct tiling tiling, const struct product *products,
                       const struct batch *batch)
 {
@@ -141,7 +167,11 @@ static void run_batch(struct opencl *self, struct tiling tiling, const struct pr
     size_t most_sums = 0;
     for (size_t p = 0; p < batch->count; p++) {
         struct job job = batch->jobs[p] = append_product(&so_far, &products[p]);
-        spell_out(batch->rows + job.rows_at, products[p].rows);
+        if (tiling.row_matrix->ranks)
+            sort_by_length(batch->rows + job.rows_at, batch->places + job.rows_at, products[p].rows,
+                           tiling.row_matrix->ranks);
+        else
+            spell_out(batch->rows + job.rows_at, products[p].rows);
         spell_out(batch->basis + job.basis_at, products[p].basis);
         if (job.basis > 0 && job.width > 0)
             memcpy(batch->weights + job.weights_at, products[p].weights,
@@ -184,11 +214,9 @@ bool opencl_multiply(struct backend *backend, const struct kernel *kernel,
             run_batch(self, tiling, products, &batch);
         if (!opencl_finish(self, error))
             return false;
-        for (size_t p = 0; p < batch.count; p++, products++) {
-            size_t sums = (size_t)products->rows.count * (size_t)products->width;
-            if (sums > 0)
-                memcpy(products->out, batch.out + batch.jobs[p].out_at, sums * sizeof(double));
-        }
+        for (const struct job *job = batch.jobs; job < batch.jobs + batch.count; job++)
+            deliver(products++, batch.out + job->out_at,
+                    tiling.row_matrix->ranks ? batch.places + job->rows_at : NULL);
     } while (products < end);
     return true;
 }

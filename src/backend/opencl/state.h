@@ -42,6 +42,11 @@ struct device_matrix {
     double entry_cost; /* in table reads */
     bool tabulated;
     struct buffer values, start, index, norms;
+    uint8_t *ranks; /* on the host, if sparse: by row, from 0 for the longest to LENGTH_RANKS - 1 */
+};
+
+enum {
+    LENGTH_RANKS = 32
 };
 
 /* Some drivers allow no more work-groups than 65,535 in a launch's last dimension. */
