@@ -123,8 +123,14 @@ START_TEST(every_build_matches_the_reference)
     rig_open(&rig, _i);
     for (int set = 0; set < INSTRUCTIONS_COUNT && cpu_use_instructions(rig.backend, set); set++) {
         check_shape(&rig, random_csr(100, 3, 0.7), 605, 621);
-        if (rig.form != FORM_TABLE)
-            check_shape(&rig, skewed_csr(100, 1300), 55, rig.form == FORM_DENSE ? 117 : 550);
+        if (rig.form != FORM_TABLE) {
+            check_shape(&rig, random_csr(100, 1300, 0.1), 55, 117);
+            ck_assert(!needs_index(shape_of(&rig.layout)));
+        }
+        if (rig.form == FORM_SPARSE) {
+            check_shape(&rig, skewed_csr(200, 5000), 55, 550);
+            ck_assert(needs_index(shape_of(&rig.layout)));
+        }
         check_rounds(&rig, 77, 1 + _i % 2);
         check_rounds(&rig, 2500, 2 - _i % 2);
     }

@@ -12,20 +12,19 @@
 #include "base/machine.h"
 
 enum {
-
     TABLE_MEMORY_SHARE = 4 /* by default tables may take one part in this many */
 };
 
 /* Sparse rows are faster up to a density of 0.45 with 16 columns, and of 0.2 with 3,000. */
 static const double DENSE_FROM = 0.3;
 
-static const double STEP_TIME = 150;        /* nanoseconds, with its share of selection and tile */
-static const double TABLE_READ_TIME = 0.15; /* nanoseconds for a float, from main memory */
+/* Products with the linear kernel go through a normal, which leaves mainly the tile to pay for. */
+static const double LINEAR_SHARE = 0.125;
 
 static const struct build {
     const char *name;
     const struct routines *in_float, *in_double;
-    double vector_bytes;
+    int vector_bytes;
 } BUILDS[INSTRUCTIONS_COUNT] = {
     [INSTRUCTIONS_PORTABLE] = {"CPU", &portable_float_routines, &portable_double_routines, 16},
 #ifdef __x86_64__
@@ -55,40 +54,12 @@ bool cpu_use_instructions(struct backend *backend, enum instruction_set set)
     return true;
 }
 
-static double table_read_time(enum precision precision)
-{
-    return TABLE_READ_TIME * (double)real_size(precision) / sizeof(float);
-}
-
-/* Nanoseconds for one kernel value in a large product, on one core. The figures were fitted on an
- * AMD Zen 5, where a vector multiply-add takes 0.14 from registers and 0.3 from a line. */
-static double value_time(const struct cpu *cpu, clsvm_kernel kernel, struct shape shape,
-                         enum precision precision)
-{
-    if (shape.form == FORM_TABLE)
-        return table_read_time(precision);
-    double lanes = BUILDS[cpu->instructions].vector_bytes / (double)real_size(precision);
-    double function = (kernel == CLSVM_LINEAR ? 0.5 : 2.5) / lanes;
-    if (shape.form == FORM_DENSE)
-        return function + 0.14 * shape.columns / lanes;
-    bool few = shape.columns <= FEW_COLUMNS;
-    if (precision == PRECISION_DIFFERENCES)
-        return function + (few ? 0.3 * shape.columns / lanes : 4 * shape.row_entries);
-    double by_lines = (few ? 0.3 : 0.5) * shape.row_entries / lanes;
-    double by_lists = 0.008 * shape.row_entries + 0.15 * shape.overlap;
-    return function + (few ? by_lines : MIN(by_lines, by_lists));
-}
-
-static struct shape shape_of(const struct layout *layout)
-{
-    return (struct shape){layout->form, layout->columns, layout->row_entries, layout->overlap};
-}
-
 static double entry_cost(const struct backend *self, const struct kernel *kernel,
                          const struct layout *layout, enum precision precision)
 {
-    return value_time((const struct cpu *)self, kernel->type, shape_of(layout), precision) /
-           table_read_time(precision);
+    int vector_bytes = BUILDS[((const struct cpu *)self)->instructions].vector_bytes;
+    double time = value_time(shape_of(layout), kernel->type, precision, vector_bytes);
+    return (kernel->type == CLSVM_LINEAR ? LINEAR_SHARE : 1) * time / TABLE_READ_TIME;
 }
 
 static struct operands operands_of(const struct cpu *cpu, const struct kernel *kernel,
@@ -101,10 +72,13 @@ static struct operands operands_of(const struct cpu *cpu, const struct kernel *k
         .double_routines = build->in_double,
         .rows = &resident->packed,
         .basis = &((const struct cpu_matrix *)basis)->packed,
+        .indexed = needs_index(resident->shape),
+        .lanes = panel_lanes(resident->shape, rows->precision),
     };
     if (rows->form != FORM_TABLE)
         operands.kernel = *kernel;
-    operands.value_time = value_time(cpu, operands.kernel.type, resident->shape, rows->precision);
+    operands.value_time =
+        value_time(resident->shape, operands.kernel.type, rows->precision, build->vector_bytes);
     return operands;
 }
 

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "backend/backend.h"
+#include "backend/cpu/costs.h"
 
 /* From the slowest to the fastest. */
 enum instruction_set {
@@ -24,13 +24,6 @@ struct cpu {
     struct workspace *idle; /* those that no thread is using */
 };
 
-/* What the cost of a kernel value depends on, as in struct layout. */
-struct shape {
-    enum form form;
-    int32_t columns;
-    double row_entries, overlap;
-};
-
 struct cpu_matrix {
     struct matrix base;
     struct packed packed;
@@ -42,6 +35,8 @@ struct operands {
     const struct routines *routines, *double_routines; /* the first are of the rows' precision */
     struct kernel kernel;
     const struct packed *rows, *basis;
+    bool indexed;      /* sparse panels have an inverted index, and not a line for every column */
+    int32_t lanes;     /* of a panel in a product */
     double value_time; /* about how many nanoseconds one value takes in a large product */
 };
 

@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/backend/cpu/costs.c \
+	src/backend/cpu/costs.h \
 	src/backend/cpu/cpu.c \
 	src/backend/cpu/cpu.h \
 	src/backend/cpu/crew.c \

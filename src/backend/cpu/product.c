@@ -4,12 +4,6 @@
 
 #include "base/arith.h"
 
-enum {
-    PANEL_BYTES = 2 << 20, /* each thread packs its own, so very long rows get fewer lanes */
-    STRIP_LANES = 64,      /* the fewest on which the dense product runs at full speed */
-    LINE_SPARSITY = 32     /* a sparse column that one row in this many has becomes a line */
-};
-
 /* One job: all the rows against a part of the basis. */
 struct sweep {
     const struct operands *operands;
@@ -27,23 +21,15 @@ struct sweep {
     size_t stride;
 };
 
-static int32_t product_lanes(const struct packed *basis)
+/* Symmetry saves nothing in a panel's own square, so panels are an eighth of the rows. An index
+ * changes with its lanes, so there they are a working set's: a filled tile has a lazy one's bits.
+ */
+static int32_t square_lanes(const struct operands *operands, int32_t rows)
 {
-    if (basis->form == FORM_SPARSE &&
-        basis->start[basis->rows] * LINE_SPARSITY < (int64_t)basis->rows * basis->columns)
+    if (operands->indexed)
         return PANEL_LANES;
-    size_t row_bytes = (size_t)MAX(basis->columns, 1) * real_size(basis->precision);
-    size_t lanes = PANEL_BYTES / row_bytes / STRIP_LANES * STRIP_LANES;
-    return (int32_t)CLAMP(lanes, (size_t)STRIP_LANES, (size_t)PANEL_LANES);
-}
-
-/* Symmetry saves nothing in a panel's own square, so dense panels are an eighth of the rows. Sparse
- * ones are as wide as a working set, so that a filled tile has the bits of a lazy one. */
-static int32_t square_lanes(const struct packed *basis, int32_t rows)
-{
-    if (basis->form == FORM_SPARSE)
-        return PANEL_LANES;
-    return MIN(product_lanes(basis), (rows / 8 / STRIP_LANES + 1) * STRIP_LANES);
+    int32_t strip = STRIP_BYTES / sizeof(float);
+    return MIN(operands->lanes, (rows / 8 / strip + 1) * strip);
 }
 
 static bool has_normal(const struct operands *operands)
@@ -154,7 +140,7 @@ bool add_product(struct crew *crew, const struct operands *operands, const struc
         return ok;
     }
 
-    int32_t lanes = product_lanes(operands->basis);
+    int32_t lanes = operands->lanes;
     sweep.out = product->out;
     for (int64_t first = 0; ok && first < basis.count; first += lanes) {
         sweep.basis = sub_span(basis, first, lanes);
@@ -195,7 +181,7 @@ bool fill_square(struct crew *crew, const struct operands *operands, struct row_
                  void *out, size_t stride)
 {
     struct sweep sweep = {operands, .square = out, .stride = stride};
-    int32_t lanes = square_lanes(operands->basis, rows.count);
+    int32_t lanes = square_lanes(operands, rows.count);
     for (int64_t first = 0; first < rows.count; first += lanes) {
         sweep.rows = sub_span(whole_span(rows), first, rows.count);
         sweep.basis = sub_span(sweep.rows, 0, lanes);

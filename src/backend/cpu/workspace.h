@@ -6,8 +6,8 @@
 
 enum {
     PANEL_LANES = 512, /* the most; a wider panel falls out of the second-level cache */
-    BLOCK_ROWS = 48,   /* the most rows that meet a panel at once */
-    FEW_COLUMNS = 512  /* up to here all sparse columns are lines, which spares looking them up */
+    STRIP_BYTES = 256, /* the shortest lines on which a product runs at full speed */
+    BLOCK_ROWS = 48    /* the most rows that meet a panel at once */
 };
 
 /* Where a sparse panel keeps a column. */

@@ -56,8 +56,8 @@ static bool pack(struct workspace *space, const struct operands *operands, struc
     }
     if (basis->form == FORM_DENSE)
         return pack_dense(space, basis);
-    bool merged = by_differences(basis) && basis->columns > FEW_COLUMNS;
-    return merged || pack_sparse(space, basis);
+    bool merged = by_differences(basis) && operands->indexed;
+    return merged || pack_sparse(space, basis, operands->indexed);
 }
 
 /* The divisor that brings weights of any size within float's range. */
@@ -103,7 +103,7 @@ static void measure(const struct panel *panel, const struct operands *operands, 
     for (int32_t r = 0; r < rows.count; r++, out += stride) {
         struct entries row = sparse_row(matrix, span_row(rows, r));
         if (by_differences(matrix))
-            measure_sparse_differences(panel, operands->basis, row, out);
+            measure_sparse_differences(panel, operands, row, out);
         else
             measure_sparse(panel, row, out);
     }
@@ -115,13 +115,18 @@ struct formula {
     int type, degree;
     bool differences;
     vector gamma, coef0;
+    struct decay decay;
 };
 
 INLINE struct formula formula_of(const struct operands *operands)
 {
     const struct kernel *kernel = &operands->kernel;
-    return (struct formula){(int)kernel->type, kernel->degree, by_differences(operands->rows),
-                            splat((real)kernel->gamma), splat((real)kernel->coef0)};
+    return (struct formula){(int)kernel->type,
+                            kernel->degree,
+                            by_differences(operands->rows),
+                            splat((real)kernel->gamma),
+                            splat((real)kernel->coef0),
+                            decay_of(kernel->gamma)};
 }
 
 INLINE bool is_usual(struct formula formula)
@@ -131,27 +136,54 @@ INLINE bool is_usual(struct formula formula)
 
 INLINE struct formula as_usual(struct formula formula)
 {
-    return (struct formula){.type = KERNEL_RBF, .gamma = formula.gamma};
+    return (struct formula){.type = KERNEL_RBF, .decay = formula.decay};
 }
 
-INLINE vector apply(struct formula formula, vector measured, vector share_a, vector share_b)
+/* What the kernel function takes: a squared distance for RBF, and otherwise a dot product. */
+INLINE vector argument_of(struct formula formula, vector measured, vector share_a, vector share_b)
 {
     if (formula.differences)
-        measured += share_a + share_b;
-    else if (formula.type == KERNEL_RBF)
-        measured = distance_from_dot(measured, share_a, share_b);
-    return kernel_value(formula.type, measured, formula.gamma, formula.coef0, formula.degree);
+        return measured + (share_a + share_b);
+    return formula.type == KERNEL_RBF ? distance_from_dot(measured, share_a, share_b) : measured;
+}
+
+/* Turns arguments into kernel values: in the usual case, at most ABREAST. */
+INLINE void apply(struct formula formula, vector *values, int count)
+{
+    if (is_usual(formula)) {
+        decay_each(formula.decay, values, count);
+        return;
+    }
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        values[i] =
+            kernel_value(formula.type, values[i], formula.gamma, formula.coef0, formula.degree);
+}
+
+INLINE void finish_vectors(struct formula formula, real share, const vector *norms, vector *row,
+                           int count)
+{
+    vector values[ABREAST];
+    UNROLLED
+    for (int v = 0; v < count; v++)
+        values[v] = argument_of(formula, row[v], splat(share), norms[v]);
+    apply(formula, values, count);
+    UNROLLED
+    for (int v = 0; v < count; v++)
+        row[v] = values[v];
 }
 
 INLINE void finish_row(const struct panel *panel, struct formula formula, real share, vector *row)
 {
     const vector *norms = panel->norms;
-    for (int32_t v = 0, vectors = panel->vectors; v < vectors; v++)
-        row[v] = apply(formula, row[v], splat(share), norms[v]);
+    int32_t v = 0, vectors = panel->vectors;
+    for (; is_usual(formula) && v + ABREAST <= vectors; v += ABREAST)
+        finish_vectors(formula, share, norms + v, row + v, ABREAST);
+    for (; v < vectors; v++)
+        finish_vectors(formula, share, norms + v, row + v, 1);
 }
 
-/* Adds the weighted sums of `height` rows of the block, from row `first` on, to `out`. Rows go
- * together because one kernel value is a chain too long for the processor to see past. */
+/* Adds the weighted sums of `height` rows of the block, from row `first` on, to `out`. */
 INLINE void sum_patch(const struct panel *panel, struct formula formula, const real *shares,
                       int32_t first, int height, int32_t w, double *out)
 {
@@ -169,12 +201,15 @@ INLINE void sum_patch(const struct panel *panel, struct formula formula, const r
         for (int r = 0; r < height; r++)
             sums[r] = splat(0);
         for (int32_t end = MIN(v + SHORT_SUM, vectors); v < end; v++) {
+            vector values[PATCH_ROWS];
             UNROLLED
-            for (int r = 0; r < height; r++) {
-                vector value =
-                    apply(formula, block[r * vectors + v], splat(shares[first + r]), norms[v]);
-                sums[r] = multiply_add(value, weights[v], sums[r]);
-            }
+            for (int r = 0; r < height; r++)
+                values[r] = argument_of(formula, block[r * vectors + v], splat(shares[first + r]),
+                                        norms[v]);
+            apply(formula, values, height);
+            UNROLLED
+            for (int r = 0; r < height; r++)
+                sums[r] = multiply_add(values[r], weights[v], sums[r]);
         }
         UNROLLED
         for (int r = 0; r < height; r++)

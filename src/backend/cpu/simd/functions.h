@@ -23,14 +23,20 @@ static const real EXP_FLOOR = BY_PRECISION(-55, -650);
 typedef BY_PRECISION(uint32_t, uint64_t) unsigned_vector
     __attribute__((vector_size(sizeof(vector))));
 
-/* e^x = 2^n (1 + rest series), with n a whole number. */
-struct exponential {
-    unsigned_vector exponent; /* adding it to the bits of a real multiplies that by 2^n */
-    vector rest, series;
+/* An exponential is a chain too long for the processor to see past, so up to this many go through
+ * each link together. */
+enum {
+    ABREAST = 4
 };
 
-/* Meaningless for x below EXP_FLOOR. A NaN gives a NaN series. */
-INLINE struct exponential split_exponential(vector x)
+/* Each is 2^n (1 + rest series), with n a whole number. */
+struct exponentials {
+    unsigned_vector exponent[ABREAST]; /* adding it to the bits of a real multiplies that by 2^n */
+    vector rest[ABREAST], series[ABREAST];
+};
+
+/* Splits 2^(rate x), which must not be below e^EXP_FLOOR. A NaN gives a NaN series. */
+INLINE void split_exponentials(struct exponentials *e, vector rate, const vector *x, int count)
 {
     enum {
         FRACTION_BITS = BY_PRECISION(23, 52)
@@ -38,14 +44,19 @@ INLINE struct exponential split_exponential(vector x)
 
     /* Adding this rounds to a whole number, and leaves it in the lowest bits. */
     const vector rounder = splat((real)(3LL << (FRACTION_BITS - 1)));
-    const vector log2_e = splat((real)M_LOG2E);
-    vector whole = multiply_add(x, log2_e, rounder);
-    vector rest = multiply_add(x, log2_e, rounder - whole);
-    vector series = splat(EXP2_SERIES[0]);
     UNROLLED
-    for (size_t term = 1; term < COUNT_OF(EXP2_SERIES); term++)
-        series = multiply_add(series, rest, splat(EXP2_SERIES[term]));
-    return (struct exponential){(unsigned_vector)whole << FRACTION_BITS, rest, series};
+    for (int i = 0; i < count; i++) {
+        vector whole = multiply_add(x[i], rate, rounder);
+        e->rest[i] = multiply_add(x[i], rate, rounder - whole);
+        e->exponent[i] = (unsigned_vector)whole << FRACTION_BITS;
+        e->series[i] = splat(EXP2_SERIES[0]);
+    }
+    UNROLLED
+    for (size_t term = 1; term < COUNT_OF(EXP2_SERIES); term++) {
+        UNROLLED
+        for (int i = 0; i < count; i++)
+            e->series[i] = multiply_add(e->series[i], e->rest[i], splat(EXP2_SERIES[term]));
+    }
 }
 
 INLINE vector scale_by(vector x, unsigned_vector exponent)
@@ -53,22 +64,46 @@ INLINE vector scale_by(vector x, unsigned_vector exponent)
     return (vector)((unsigned_vector)x + exponent);
 }
 
-/* For x up to 0. The error is about an ulp of the result plus an ulp of x. */
+/* The function e^(-gamma x). */
+struct decay {
+    vector rate;  /* in powers of two */
+    vector reach; /* the x beyond which it is zero */
+};
+
+INLINE struct decay decay_of(double gamma)
+{
+    return (struct decay){splat((real)(-gamma * M_LOG2E)), splat((real)(-EXP_FLOOR / gamma))};
+}
+
+/* In place, for x from 0 up. The error is about an ulp of the result plus an ulp of gamma x. */
+INLINE void decay_each(struct decay decay, vector *x, int count)
+{
+    struct exponentials e;
+    split_exponentials(&e, decay.rate, x, count);
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        vector result = scale_by(multiply_add(e.series[i], e.rest[i], splat(1)), e.exponent[i]);
+        x[i] = zero_if_greater(x[i], decay.reach, result);
+    }
+}
+
+/* For x up to 0. */
 INLINE vector vector_exp(vector x)
 {
-    struct exponential e = split_exponential(x);
-    vector result = scale_by(multiply_add(e.series, e.rest, splat(1)), e.exponent);
-    return if_greater(splat(EXP_FLOOR), x, splat(0), result);
+    x = -x;
+    decay_each(decay_of(1), &x, 1);
+    return x;
 }
 
 /* With m = e^(-2|x|) - 1, which is found without cancellation, tanh |x| = -m / (m + 2). */
 INLINE vector vector_tanh(vector x)
 {
     const bit_vector sign = (bit_vector)splat((real)-0.0);
-    vector negative = (vector)((bit_vector)x | sign);
-    struct exponential e = split_exponential(larger(splat(EXP_FLOOR), negative + negative));
-    vector power = scale_by(splat(1), e.exponent);
-    vector m = multiply_add(power, e.series * e.rest, power - 1);
+    vector negative = larger(splat(EXP_FLOOR / 2), (vector)((bit_vector)x | sign));
+    struct exponentials e;
+    split_exponentials(&e, splat((real)(2 * M_LOG2E)), &negative, 1);
+    vector power = scale_by(splat(1), e.exponent[0]);
+    vector m = multiply_add(power, e.series[0] * e.rest[0], power - 1);
     return (vector)(((bit_vector)(m / (m + 2)) & ~sign) | ((bit_vector)x & sign));
 }
 

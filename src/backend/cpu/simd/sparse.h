@@ -93,12 +93,11 @@ static bool place_columns(struct workspace *space, const struct packed *basis)
     return clear_lines(space, lines);
 }
 
-static bool pack_sparse(struct workspace *space, const struct packed *basis)
+static bool pack_sparse(struct workspace *space, const struct packed *basis, bool indexed)
 {
     struct panel *panel = &space->panel;
     panel->slots = NULL;
-    if (!(basis->columns <= FEW_COLUMNS ? clear_lines(space, basis->columns)
-                                        : place_columns(space, basis)))
+    if (!(indexed ? place_columns(space, basis) : clear_lines(space, basis->columns)))
         return false;
 
     real *lines = panel->lines, *list_values = panel->list_values;
@@ -231,13 +230,15 @@ static inline real merge_distance(struct entries a, struct entries b)
 }
 
 /* The sums of squared differences of one row. A column counts if either row has it, so an inverted
- * index is of no use: few columns are all visited, and many are merged. */
-static inline void measure_sparse_differences(const struct panel *panel, const struct packed *basis,
-                                              struct entries row, vector *out)
+ * index is of no use: lines are all visited, and rows too sparse for lines are merged. */
+static inline void measure_sparse_differences(const struct panel *panel,
+                                              const struct operands *operands, struct entries row,
+                                              vector *out)
 {
+    const struct packed *basis = operands->basis;
     int32_t vectors = panel->vectors;
     memset(out, 0, (size_t)vectors * sizeof *out);
-    if (basis->columns > FEW_COLUMNS) {
+    if (operands->indexed) {
         for (int32_t lane = 0; lane < panel->count; lane++)
             ((real *)out)[lane] = merge_distance(row, sparse_row(basis, panel->row[lane]));
         return;

@@ -81,6 +81,11 @@ INLINE vector if_greater(vector a, vector b, vector yes, vector no)
 #endif
 }
 
+INLINE vector zero_if_greater(vector a, vector b, vector no)
+{
+    return (vector)(~(bit_vector)(a > b) & (bit_vector)no);
+}
+
 /* These two give b if either is NaN. */
 INLINE vector larger(vector a, vector b)
 {
