@@ -24,23 +24,16 @@ struct set {
 #define SLOT(k) (LANE * LANE_SLOTS + (k))
 #define AT_SLOT(type, array, slot) (((local type *)(array))[slot])
 
-/* A value's leading bits with a slot in place of its last ones, so that a maximum finds both. The
- * top half of a double orders as a float does. */
-static inline float tagged(real value, int slot)
+/* A value's leading bits, in the order of unsigned integers, with a slot in place of the last ones,
+ * so that a maximum finds both. Zero, which no number gives, stands for no slot. */
+static inline uint key_of(real value, int slot)
 {
 #if REAL_IS_DOUBLE
     uint bits = (uint)(as_ulong(value) >> 32);
 #else
     uint bits = as_uint(value);
 #endif
-    return as_float((bits & ~(SET_SIZE - 1)) | (uint)slot);
-}
-
-/* The same order for atomic_max. Minus infinity, which stands for no slot, gives zero. */
-static inline uint key_of(float tag)
-{
-    uint bits = as_uint(tag);
-    return tag < 0 ? (bits ^ (SET_SIZE - 1) ^ 0xFFFFFFFFu) * (tag > -INFINITY) : bits | 0x80000000u;
+    return ((bits ^ ((uint)((int)bits >> 31) | 0x80000000u)) & ~(SET_SIZE - 1)) | (uint)slot;
 }
 
 static inline int slot_of(uint key)
@@ -127,18 +120,18 @@ static inline bool take_step(real slope[LANE_SLOTS], const real diagonal[LANE_SL
     real wish[LANE_SLOTS], row_j[LANE_SLOTS], row_next[LANE_SLOTS];
     uint freedom = set->freedom[LANE], falls = freedom >> 2 * group,
          rises = freedom >> 2 * next_group;
-    float partner = -INFINITY, successor = -INFINITY;
+    uint partner_key = 0, next_key = 0;
     if (pivot->slot / LANE_SLOTS == LANE)
         rises &= ~((uint)(pivot->slope > -INFINITY) << pivot->slot % LANE_SLOTS * 8);
     UNROLLED_FOR (int k = 0; k < LANE_SLOTS; k++) {
         real rise = pivot->slope - slope[k];
         wish[k] = real_divide(rise, pair_curvature(pivot->diagonal, diagonal[k], pivot->row[k]));
         if ((falls & CAN_FALL(0) << 8 * k) && rise > tolerance)
-            partner = fmax(partner, tagged(rise * wish[k], SLOT(k)));
+            partner_key = max(partner_key, key_of(fabs(rise * wish[k]), SLOT(k)));
         if (rises & CAN_RISE(0) << 8 * k)
-            successor = fmax(successor, tagged(slope[k], SLOT(k)));
+            next_key = max(next_key, key_of(slope[k], SLOT(k)));
     }
-    uint partner_key = key_of(partner), next_key = key_of(successor);
+
     set->shown[LANE] = vload4(0, slope);
     set->wishes[LANE] = vload4(0, wish);
     atomic_max(&set->keys[turn][0], partner_key);
