@@ -8,10 +8,11 @@
 static const double READ_SECONDS[2] = {1.5e-9, 3e-9};
 
 /* A launch should have this many work-groups for each compute unit, so that the last ones to finish
- * leave little of the device idle. */
+ * leave little of the device idle. Sparse rows differ in length, and so need more. */
 enum {
     GROUPS_PER_UNIT = 16,
-    MOST_PLANES = 128
+    UNEVEN_GROUPS_PER_UNIT = 64,
+    MOST_PLANES = 512
 };
 
 int32_t *spell_out(int32_t *to, struct row_list list)
@@ -74,7 +75,8 @@ int32_t fit_planes(struct opencl *self, const struct tiling *tiling, size_t plan
     struct device *device = &self->device;
     size_t plane_bytes = MAX(plane_size, 1) * sizeof(double);
     size_t lines = MAX(row_tiles(tiling) * (size_t)tiling->count, 1);
-    size_t to_fill = DIVIDE_UP(GROUPS_PER_UNIT * device->units, lines);
+    size_t per_unit = tiling->row_matrix->ranks ? UNEVEN_GROUPS_PER_UNIT : GROUPS_PER_UNIT;
+    size_t to_fill = DIVIDE_UP(per_unit * device->units, lines);
     /* A launch that is cut to length must still fill the device. */
     size_t to_shorten = (size_t)(tile_seconds(tiling) * (double)basis_tiles(tiling) *
                                  (double)GROUPS_PER_UNIT / LAUNCH_SECONDS);
