@@ -9,10 +9,19 @@
 
 /* What a GPU adds to a command, in seconds: starting the driver and closing it again; and what it
  * adds to each job once it runs. */
-static const double GPU_START = 0.45, GPU_CALL = 0.005;
+static const double GPU_START = 0.42;
+static const double GPU_CALL = 0.005;
 
-/* A core's time for a kernel value: a fixed part, and a part for each entry of a row. */
-static const double VALUE_SECONDS = 0.6e-9, ENTRY_SECONDS = 0.035e-9;
+/* On one core of a server: the unit of entry_cost(), and what a step takes beyond the GPU's time.
+ */
+static const double READ_SECONDS = 0.62e-9;
+static const double STEP_SECONDS = 0.3e-6;
+
+/* The linear kernel's weight vector costs a pass over the rows for about this many kernel rows. */
+static const double ROWS_PER_SWEEP = 40;
+
+/* Writing a value into a table, whose memory is fresh, in reads. */
+static const double TABLE_WRITE = 12;
 
 static bool parse_wish(struct choice *choice, const char *name)
 {
@@ -33,13 +42,14 @@ static bool parse_wish(struct choice *choice, const char *name)
 bool choice_open(struct choice *choice, clsvm_context *context, clsvm_error *error)
 {
     *choice = (struct choice){.context = context};
-    const char *given = context_settings(context)->device;
-    const char *name = given ? given : getenv("CLSVM_DEVICE");
-    if (!name || (!given && !*name) || parse_wish(choice, name))
-        return true;
-    return FAIL(error, CLSVM_ERROR_ARGUMENT,
-                "unknown device '%.40s'%s; use auto, cpu, gpu, opencl or opencl:N", name,
-                given ? "" : " in CLSVM_DEVICE");
+    const clsvm_settings *settings = context_settings(context);
+    const char *given = settings->device, *name = given ? given : getenv("CLSVM_DEVICE");
+    if (name && (given || *name) && !parse_wish(choice, name))
+        return FAIL(error, CLSVM_ERROR_ARGUMENT,
+                    "unknown device '%.40s'%s; use auto, cpu, gpu, opencl or opencl:N", name,
+                    given ? "" : " in CLSVM_DEVICE");
+    choice->cpu = cpu_open(settings->threads, settings->cache_bytes, error);
+    return choice->cpu != NULL;
 }
 
 /* The device that the wish names, usable or not, or NULL. The list has the best first. */
@@ -101,18 +111,41 @@ void choice_close(struct choice *choice)
 {
     if (choice->starting)
         await_opencl(choice);
-    if (choice->cpu)
-        choice->cpu->operations->close(choice->cpu);
+    choice->cpu->operations->close(choice->cpu);
     if (choice->opencl)
         choice->opencl->operations->close(choice->opencl);
 }
 
-/* Whether the CPU would need longer than a GPU's fixed costs. */
-static bool worth_a_gpu(const struct choice *choice, double kernel_values, double row_entries)
+/* Enough of a layout to price kernel values by. Words in text overlap more than chance would. */
+static struct layout guess_layout(const struct choice *choice, double row_entries, int32_t columns)
 {
-    double threads = pow(context_settings(choice->context)->threads, 0.85);
-    double seconds = kernel_values * (VALUE_SECONDS + row_entries * ENTRY_SECONDS) / threads;
-    return seconds > (choice->asked ? GPU_CALL : GPU_START);
+    bool dense = row_entries >= choice->cpu->dense_from * columns;
+    return (struct layout){.form = dense ? FORM_DENSE : FORM_SPARSE,
+                           .columns = columns,
+                           .row_entries = row_entries,
+                           .overlap = row_entries * MAX(row_entries / columns, 0.03)};
+}
+
+static double cpu_seconds(const struct choice *choice, const struct workload *workload,
+                          const struct layout *layout)
+{
+    const struct backend *cpu = choice->cpu;
+    struct kernel kernel = {.type = workload->kernel};
+    double cost = cpu->operations->entry_cost(cpu, &kernel, layout, PRECISION_FLOAT);
+    double reads = workload->kernel_values * cost;
+    if (kernel.type == CLSVM_LINEAR)
+        reads = workload->steps > 0 ? workload->kernel_values * layout->row_entries / ROWS_PER_SWEEP
+                                    : 0;
+    else if (workload->table_values > 0)
+        reads = MIN(reads, workload->table_values * (cost + TABLE_WRITE) + workload->kernel_values);
+    return reads * READ_SECONDS / pow(cpu->threads, 0.85) +
+           workload->steps * STEP_SECONDS / CLAMP(workload->programs, 1, cpu->threads);
+}
+
+static bool worth_a_gpu(const struct choice *choice, const struct workload *workload,
+                        struct layout layout)
+{
+    return cpu_seconds(choice, workload, &layout) > (choice->asked ? GPU_CALL : GPU_START);
 }
 
 void choice_expect(struct choice *choice, double input_bytes, bool training)
@@ -122,22 +155,29 @@ void choice_expect(struct choice *choice, double input_bytes, bool training)
     /* The shape is not known yet. Take rows of 100 entries, each of 10 bytes; a start that proves
      * needless costs little beside the reading of so large an input. */
     double rows = input_bytes / 1000;
-    if (choice->wish == WISH_AUTO && !worth_a_gpu(choice, rows * rows * (training ? 1 : 0.1), 100))
+    struct workload workload = {.kernel = CLSVM_RBF,
+                                .kernel_values = rows * rows * (training ? 0.3 : 0.15)};
+    if (choice->wish == WISH_AUTO &&
+        !worth_a_gpu(choice, &workload, guess_layout(choice, 100, 100)))
         return;
     choice->asked = choice->starting =
         pthread_create(&choice->starter, NULL, start_opencl, choice) == 0;
 }
 
-static bool wants_opencl(const struct choice *choice, const struct workload *workload)
+bool wants_opencl(const struct choice *choice, const struct workload *workload)
 {
     if (choice->wish != WISH_AUTO)
         return choice->wish != WISH_CPU;
-    /* The CPU needs no kernel values for these two: it holds the weight vector, or reads them. */
-    if (workload->kernel == CLSVM_LINEAR || workload->kernel == CLSVM_PRECOMPUTED)
+    if (workload->kernel ==
+        CLSVM_PRECOMPUTED) /* sending its values would take longer than using them */
         return false;
     const struct csr *x = workload->x;
-    return worth_a_gpu(choice, workload->kernel_values,
-                       (double)x->start[x->rows] / MAX(x->rows, 1));
+    int32_t columns = 1;
+    for (int64_t r = 0; r < x->rows; r += 1 + x->rows / 64)
+        if (x->start[r + 1] > x->start[r])
+            columns = MAX(columns, x->index[x->start[r + 1] - 1]);
+    double row_entries = (double)x->start[x->rows] / MAX(x->rows, 1);
+    return worth_a_gpu(choice, workload, guess_layout(choice, row_entries, columns));
 }
 
 static void give_up_gpu(struct choice *choice, const clsvm_error *cause)
@@ -160,9 +200,6 @@ struct backend *choose_backend(struct choice *choice, const struct workload *wor
         }
         give_up_gpu(choice, &choice->start_error);
     }
-    const clsvm_settings *settings = context_settings(choice->context);
-    if (!choice->cpu)
-        choice->cpu = cpu_open(settings->threads, settings->cache_bytes, error);
     return choice->latest = choice->cpu;
 }
 

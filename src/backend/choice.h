@@ -20,7 +20,8 @@ struct choice {
     int number; /* for WISH_NUMBER */
     int rank;   /* which of the GPUs to take */
 
-    struct backend *cpu, *opencl; /* NULL until needed */
+    struct backend *cpu;
+    struct backend *opencl; /* NULL until needed */
     struct backend *latest;
     double waited; /* for OpenCL to start, in seconds */
 
@@ -36,8 +37,9 @@ struct choice {
 bool choice_open(struct choice *choice, clsvm_context *context, clsvm_error *error);
 void choice_close(struct choice *choice);
 
-/* These are context_expect(), context_backend() and context_fall_back(). */
+/* These are context_expect(), context_wants_device(), context_backend() and context_fall_back(). */
 void choice_expect(struct choice *choice, double input_bytes, bool training);
+bool wants_opencl(const struct choice *choice, const struct workload *workload);
 struct backend *choose_backend(struct choice *choice, const struct workload *workload,
                                clsvm_error *error);
 bool choice_fall_back(struct choice *choice, const clsvm_error *error);

@@ -48,6 +48,16 @@ void context_expect(clsvm_context *context, double input_bytes, bool training)
     choice_expect(&context->choice, input_bytes, training);
 }
 
+bool context_wants_device(const clsvm_context *context, const struct workload *workload)
+{
+    return wants_opencl(&context->choice, workload);
+}
+
+struct backend *context_cpu(const clsvm_context *context)
+{
+    return context->choice.cpu;
+}
+
 struct backend *context_backend(clsvm_context *context, const struct workload *workload,
                                 clsvm_error *error)
 {

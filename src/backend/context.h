@@ -9,11 +9,21 @@ struct workload {
     const struct csr *x;  /* rows typical of the job */
     clsvm_kernel kernel;  /* the kernel's type */
     double kernel_values; /* about how many it needs */
+
+    /* For training; zero for prediction. */
+    double table_values; /* in tables that would hold all of those */
+    double steps, programs;
 };
 
 /* Says that a job on an input of about this many bytes of text is coming, so that a device which it
  * will probably want can start while the input is being read. */
 void context_expect(clsvm_context *context, double input_bytes, bool training);
+
+/* Whether the job would go to OpenCL, should there be a device. */
+bool context_wants_device(const clsvm_context *context, const struct workload *workload);
+
+/* The CPU back end, whatever the device. */
+struct backend *context_cpu(const clsvm_context *context);
 
 /* The back end for a job, started. The context owns it. */
 struct backend *context_backend(clsvm_context *context, const struct workload *workload,

@@ -100,14 +100,16 @@ static double centred_norm(const struct layout *layout, double centre_norm, cons
 }
 
 /* For a table it is the largest magnitude. */
-static double largest_norm_of(const struct layout *layout, const struct csr *x, int threads)
+static double largest_norm_of(const struct layout *layout, const struct csr *x, int32_t samples,
+                              int threads)
 {
     double centre_norm = 0, largest = 0;
     for (int32_t c = 0; c < layout->centred_count; c++)
         centre_norm += layout->centre[layout->centred[c]] * layout->centre[layout->centred[c]];
-    threads = x->start[x->rows] > PARALLEL_ENTRIES ? threads : 1;
+    threads = layout->row_entries * samples > PARALLEL_ENTRIES ? threads : 1;
 #pragma omp parallel for reduction(max : largest) num_threads(threads)
-    for (int32_t r = 0; r < x->rows; r++) {
+    for (int32_t s = 0; s < samples; s++) {
+        int32_t r = samples == x->rows ? s : sample_row(x, samples, s);
         double norm = layout->form == FORM_TABLE ? largest_in_table_row(x, r)
                                                  : centred_norm(layout, centre_norm, x, r);
         largest = MAX(largest, norm);
@@ -115,8 +117,8 @@ static double largest_norm_of(const struct layout *layout, const struct csr *x, 
     return largest;
 }
 
-bool layout_plan(struct layout *layout, const struct csr *x, clsvm_kernel kernel, double dense_from,
-                 int threads, clsvm_error *error)
+bool layout_sketch(struct layout *layout, const struct csr *x, clsvm_kernel kernel,
+                   double dense_from, int threads, clsvm_error *error)
 {
     *layout = (struct layout){.row_entries = (double)x->start[x->rows] / MAX(x->rows, 1)};
     struct pool scratch = {0};
@@ -125,8 +127,8 @@ bool layout_plan(struct layout *layout, const struct csr *x, clsvm_kernel kernel
     layout->centre = TAKE_ZEROED(&layout->pool, double, dense_stride(layout));
     int32_t *counts = TAKE_ZEROED(&scratch, int32_t, layout->columns);
     ok = ok && pool_ok(&layout->pool, error) && pool_ok(&scratch, error);
+    int32_t samples = MIN(x->rows, SAMPLE_ROWS);
     if (ok) {
-        int32_t samples = MIN(x->rows, SAMPLE_ROWS);
         bool dense = layout->row_entries >= dense_from * layout->columns;
         layout->form = kernel == CLSVM_PRECOMPUTED ? FORM_TABLE : dense ? FORM_DENSE : FORM_SPARSE;
         layout->overlap = count_sample(layout, x, samples, counts);
@@ -134,10 +136,24 @@ bool layout_plan(struct layout *layout, const struct csr *x, clsvm_kernel kernel
     }
     pool_free(&scratch);
     if (ok)
-        layout->largest_norm = largest_norm_of(layout, x, threads);
+        layout->largest_norm = largest_norm_of(layout, x, samples, threads);
     else
         layout_free(layout);
     return ok;
+}
+
+void layout_measure(struct layout *layout, const struct csr *x, int threads)
+{
+    layout->largest_norm = largest_norm_of(layout, x, x->rows, threads);
+}
+
+bool layout_plan(struct layout *layout, const struct csr *x, clsvm_kernel kernel, double dense_from,
+                 int threads, clsvm_error *error)
+{
+    if (!layout_sketch(layout, x, kernel, dense_from, threads, error))
+        return false;
+    layout_measure(layout, x, threads);
+    return true;
 }
 
 void layout_free(struct layout *layout)

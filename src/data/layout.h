@@ -39,6 +39,13 @@ struct layout {
  * sparse. A precomputed kernel gives FORM_TABLE; its rows must have been checked. */
 bool layout_plan(struct layout *layout, const struct csr *x, clsvm_kernel kernel, double dense_from,
                  int threads, clsvm_error *error);
+
+/* layout_plan() in two steps. After the first, largest_norm is only that of a sample of the rows.
+ */
+bool layout_sketch(struct layout *layout, const struct csr *x, clsvm_kernel kernel,
+                   double dense_from, int threads, clsvm_error *error);
+void layout_measure(struct layout *layout, const struct csr *x, int threads);
+
 void layout_free(struct layout *layout);
 
 /* Rows in host memory, with reals of the given precision.

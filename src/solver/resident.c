@@ -16,8 +16,23 @@ bool resident_open(struct resident *resident, struct backend *backend, const str
                                   .kernel = *kernel,
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .memory_freed = PTHREAD_COND_INITIALIZER};
-    return layout_plan(&resident->layout, x, kernel->type, backend->dense_from, backend->threads,
-                       error);
+    return layout_sketch(&resident->layout, x, kernel->type, backend->dense_from, backend->threads,
+                         error);
+}
+
+bool resident_measure(struct resident *resident, bool in_float, clsvm_error *error)
+{
+    struct layout *layout = &resident->layout;
+    if (in_float && layout->form == FORM_DENSE) {
+        const struct matrix *matrix = resident_matrix(resident, PRECISION_FLOAT, error);
+        if (!matrix)
+            return false;
+        layout->largest_norm = matrix->largest_norm;
+        if (layout->largest_norm > 0 && isfinite(resident_noise(resident, PRECISION_FLOAT)))
+            return true;
+    }
+    layout_measure(layout, resident->x, resident->backend->threads);
+    return true;
 }
 
 void resident_close(struct resident *resident)

@@ -22,6 +22,11 @@ struct resident {
 
 bool resident_open(struct resident *resident, struct backend *backend, const struct csr *x,
                    const struct kernel *kernel, clsvm_error *error);
+
+/* Must follow resident_open(), to find the largest norm. Dense rows that are to be used in float
+ * show it as they are loaded, which saves a pass over them. */
+bool resident_measure(struct resident *resident, bool in_float, clsvm_error *error);
+
 void resident_close(struct resident *resident);
 
 /* All rows in the given precision: the Gram table if it has that precision. */

@@ -1,7 +1,7 @@
 /* Chooses the back end and the precision for a batch, and deals its programs out as waves. */
 #include "solver/solver.h"
 
-#include "backend/context.h"
+#include "solver/forecast.h"
 #include "solver/wave.h"
 
 #include <float.h>
@@ -9,8 +9,8 @@
 
 #include <stdlib.h>
 
-/* Solving a program of n rows takes about this many times n^2 kernel values. Measured: from 0.1
- * with few support vectors to 2 with many. */
+/* Solving a program of n rows takes this many times n^2 kernel values, if it has few support
+ * vectors. With many it takes ten times as many. */
 static const double VALUES_PER_SQUARE = 0.3;
 
 /* The Gram table must promise to save this many times its price, since the promise is a guess. */
@@ -77,21 +77,6 @@ void solver_close(struct solver *solver)
     free(solver);
 }
 
-static bool make_resident(struct solver *solver, clsvm_error *error)
-{
-    if (solver->resident.backend)
-        return true;
-    double rows = solver->options.mean_rows, programs = (double)solver->options.programs;
-    struct workload workload = {.x = solver->x,
-                                .kernel = solver->kernel.type,
-                                .kernel_values = programs * rows * rows * VALUES_PER_SQUARE};
-    struct backend *backend = context_backend(solver->context, &workload, error);
-    if (backend && resident_open(&solver->resident, backend, solver->x, &solver->kernel, error))
-        return true;
-    resident_close(&solver->resident);
-    return false;
-}
-
 /* The sizes of a batch. */
 struct extent {
     double variables, squares, largest_bound;
@@ -127,6 +112,31 @@ static enum precision choose_precision(const struct solver *solver, const struct
                   noise * bound < 30 * tolerance &&
                   16 * FLT_EPSILON * magnitude * bound < tolerance;
     return enough ? PRECISION_FLOAT : resident_exact(resident);
+}
+
+/* The programs are those that are about to run, if any. */
+static bool make_resident(struct solver *solver, const struct program *programs, int32_t count,
+                          clsvm_error *error)
+{
+    struct resident *resident = &solver->resident;
+    if (resident->backend)
+        return true;
+    struct workload workload;
+    if (!forecast_workload(&workload, solver->context, solver->x, &solver->kernel, &solver->options,
+                           programs, count, error))
+        return false;
+    struct backend *backend = context_backend(solver->context, &workload, error);
+    struct extent extent = measure(programs, count);
+    return backend && resident_open(resident, backend, solver->x, &solver->kernel, error) &&
+           resident_measure(
+               resident, count > 0 && choose_precision(solver, &extent) == PRECISION_FLOAT, error);
+}
+
+/* After a failure: whether another back end can go on. It can, as beta is feasible at all times. */
+static bool falls_back(struct solver *solver, const clsvm_error *error)
+{
+    resident_close(&solver->resident);
+    return context_fall_back(solver->context, error);
 }
 
 /* Builds the Gram table once the values used so far, and those that this batch is likely to use,
@@ -222,35 +232,34 @@ static bool solve_batch(struct solver *solver, struct program *programs, int32_t
 
 bool solver_run(struct solver *solver, struct program *programs, int32_t count, clsvm_error *error)
 {
-    /* Beta is feasible at all times, so another back end can go on from where one has failed. */
-    while (make_resident(solver, error)) {
-        if (solve_batch(solver, programs, count, error))
-            return true;
-        resident_close(&solver->resident);
-        if (!context_fall_back(solver->context, error))
-            break;
-    }
-    return false;
+    while (!make_resident(solver, programs, count, error) ||
+           !solve_batch(solver, programs, count, error))
+        if (!falls_back(solver, error))
+            return false;
+    return true;
+}
+
+static bool multiply(struct solver *solver, const struct product *products, int32_t count,
+                     double weight_norm, clsvm_error *error)
+{
+    struct resident *resident = &solver->resident;
+    bool has_float = resident->gram ? resident->gram->precision == PRECISION_FLOAT
+                                    : resident->matrices[PRECISION_FLOAT] != NULL;
+    double noise = resident_noise(resident, PRECISION_FLOAT) * weight_norm;
+    bool in_float = has_float && noise <= 4 * solver->options.tolerance; /* as for probes */
+    const struct matrix *matrix =
+        resident_matrix(resident, in_float ? PRECISION_FLOAT : resident_exact(resident), error);
+    return matrix &&
+           resident->backend->operations->multiply(resident->backend, &resident->kernel, matrix,
+                                                   matrix, products, count, error);
 }
 
 bool solver_multiply(struct solver *solver, const struct product *products, int32_t count,
                      double weight_norm, clsvm_error *error)
 {
-    struct resident *resident = &solver->resident;
-    while (make_resident(solver, error)) {
-        bool has_float = resident->gram ? resident->gram->precision == PRECISION_FLOAT
-                                        : resident->matrices[PRECISION_FLOAT] != NULL;
-        double noise = resident_noise(resident, PRECISION_FLOAT) * weight_norm;
-        bool in_float = has_float && noise <= 4 * solver->options.tolerance; /* as for probes */
-        const struct matrix *matrix =
-            resident_matrix(resident, in_float ? PRECISION_FLOAT : resident_exact(resident), error);
-        if (matrix &&
-            resident->backend->operations->multiply(resident->backend, &resident->kernel, matrix,
-                                                    matrix, products, count, error))
-            return true;
-        resident_close(resident);
-        if (!context_fall_back(solver->context, error))
-            break;
-    }
-    return false;
+    while (!make_resident(solver, NULL, 0, error) ||
+           !multiply(solver, products, count, weight_norm, error))
+        if (!falls_back(solver, error))
+            return false;
+    return true;
 }

@@ -8,14 +8,7 @@
 
 #include "backend/backend.h"
 #include "solver/solver.h"
-
-/* Where the slopes of some variables stand. Arrays are by group. */
-struct standing {
-    double top[2];    /* the largest slope that can rise, or -infinity */
-    double bottom[2]; /* the smallest slope that can fall, or infinity */
-    double level[2];
-    double gap;
-};
+#include "solver/standing.h"
 
 /* A wish for K beta at some places. */
 struct sum_request {
@@ -34,7 +27,8 @@ struct task {
 
     /* By variable of the program. */
     double *slope, *doubt;
-    double *pass_beta;              /* beta when the pass began */
+    uint8_t *state;
+    double *pass_beta;              /* when the pass began, if the variable has been active in it */
     double *last_beta, *last_slope; /* at the end of the epoch before, ahead of its leap */
 
     double *left_at; /* the drift when the variable was last active */
@@ -42,7 +36,7 @@ struct task {
     /* The active variables, compacted. `active` points into these arrays. */
     struct subproblem active;
     int32_t *variable, *row;
-    uint8_t *group;
+    uint8_t *group, *active_state;
     double *low, *high;
 
     struct standing standing; /* of the active variables in a pass, and of all between passes */
@@ -57,6 +51,7 @@ struct task {
     /* The current pass. */
     double drift;        /* a bound on how far the weight vector has moved */
     double path;         /* the sum of the squared changes of beta, epoch by epoch */
+    double travel;       /* the squared distance of beta from where it began */
     double entry_gap;    /* the gap at which it began */
     bool sampled;        /* it is over a sample of the variables */
     double work;         /* spent on it, in the units of entry_cost() */
@@ -93,7 +88,7 @@ void task_begin(struct task *task);
 bool task_survey(struct task *task);
 
 /* Lists in task->variable those whose doubt is above `trusted`, and large enough that they could be
- * wanted: have a part in the next steps.  Returns how many there are. */
+ * wanted. Returns how many there are. */
 int32_t task_list_suspects(struct task *task, double trusted, double tolerance);
 
 /* The ways to begin a pass: with all variables, with those that are wanted, or with about `count`

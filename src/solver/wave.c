@@ -69,14 +69,9 @@ static double step_cost(const struct wave *wave)
 static bool starts_from_sample(const struct wave *wave, const struct task *task)
 {
     const struct program *program = task->program;
-    if (program->steps > 0 || task->entry_gap > 0 || task->active.groups > 1 ||
-        !may_shrink(wave, (int32_t)(program->count * SAMPLE_SHARE)) ||
-        program->count * entry_cost(wave) < step_cost(wave))
-        return false;
-    for (int32_t v = 0; v < program->count; v++)
-        if (program->beta[v] != 0)
-            return false;
-    return true;
+    return task->vectors == 0 && task->entry_gap == 0 && task->active.groups == 1 &&
+           may_shrink(wave, (int32_t)(program->count * SAMPLE_SHARE)) &&
+           program->count * entry_cost(wave) >= step_cost(wave);
 }
 
 static void begin_pass(const struct wave *wave, struct task *task)
@@ -158,7 +153,8 @@ static void report_gap(const struct wave *wave, int32_t finished)
     for (int32_t t = 0; t < wave->count; t++)
         if (!wave->tasks[t].finished)
             gap = MAX(gap, wave->tasks[t].standing.gap);
-    wave->report(wave->listener, finished, gap);
+    if (wave->report)
+        wave->report(wave->listener, finished, gap);
 }
 
 static bool run_epoch(struct wave *wave, struct task **running, int32_t count,

@@ -17,7 +17,8 @@ struct wave {
 
     bool wants_objective;
 
-    /* Told how many more programs have finished, and the largest gap among the rest. */
+    /* If set, it is told how many more programs have finished, and the largest gap among the rest.
+     */
     void (*report)(void *listener, int32_t finished, double gap);
     void *listener;
 

@@ -1,0 +1,15 @@
+/* Guesses how much work a job is, for the choice of device. */
+#ifndef CLSVM_SOLVER_FORECAST_H
+#define CLSVM_SOLVER_FORECAST_H
+
+#include "backend/context.h"
+#include "solver/solver.h"
+
+/* Work goes with the share of rows that become support vectors, which the shape of a job does not
+ * show. Where that share would sway the choice, a thinned copy of the largest of these programs is
+ * solved on the CPU to find it. There need be no programs. */
+bool forecast_workload(struct workload *workload, clsvm_context *context, const struct csr *x,
+                       const struct kernel *kernel, const struct solver_options *options,
+                       const struct program *programs, int32_t count, clsvm_error *error);
+
+#endif
