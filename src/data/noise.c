@@ -40,7 +40,9 @@ double kernel_noise(const struct kernel *kernel, const struct layout *layout, do
      * term adds an error of its own, and near neighbours share nearly all of their entries. */
     double terms = layout->form == FORM_DENSE ? layout->columns : layout->row_entries;
     double dot = unit * (2.5 + sqrt(terms));
-    double function = 6 * unit * magnitude;
+    /* The kernel function rounds, and so does a short run of a weighted sum whose terms agree in
+     * sign. */
+    double function = 16 * unit * magnitude;
     if (precision == PRECISION_DIFFERENCES)
         return function + dot;
     if (!(largest_norm < DBL_MAX / 4))

@@ -30,7 +30,7 @@ static double reach_of(const struct resident *resident)
 static double fresh_noise(const struct wave *wave, const struct task *task)
 {
     /* In double there is nothing better to compare with. */
-    return wave->precision == PRECISION_FLOAT ? task->noise * task->size : 0;
+    return wave->precision == PRECISION_FLOAT ? task_rounding(task) : 0;
 }
 
 /* A request for the variables listed in task->variable. Between passes the task's other active

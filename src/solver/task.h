@@ -62,7 +62,8 @@ struct task {
 
     double noise;     /* the error of a slope for each unit of the 2-norm of beta */
     bool calibrated;  /* the noise was measured, not estimated */
-    int32_t setbacks; /* how often exact slopes have undone a solution */
+    int32_t setbacks; /* how often rounding has undone a pass */
+    double best_gap;  /* between passes */
     bool running;     /* its pass is not over */
     bool overflowed;  /* a slope is not finite */
     bool finished;
@@ -76,6 +77,12 @@ enum {
 static inline int32_t task_row(const struct task *task, int32_t variable)
 {
     return task->table_at == NO_TABLE ? task->program->row[variable] : task->table_at + variable;
+}
+
+/* The error of a slope that is computed afresh in the precision of the rounds. */
+static inline double task_rounding(const struct task *task)
+{
+    return task->noise * task->size;
 }
 
 /* A task for each program. Ask pool_ok() before using them. */

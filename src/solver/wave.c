@@ -23,6 +23,9 @@ static const double SAMPLE_SHARE = 0.125;
 static const double PASS_GAP_SHARE = 0.125;
 static const double PASS_COST_SHARE = 0.7;
 
+/* Within this many tolerances it goes on to the end, in the hope that it is the last. */
+static const double NEARLY_SOLVED = 3;
+
 /* After this many epochs without descent, or setbacks at a precision, rounding has won. */
 enum {
     IDLE_EPOCHS = 4,
@@ -74,20 +77,30 @@ static bool starts_from_sample(const struct wave *wave, const struct task *task)
            program->count * entry_cost(wave) >= step_cost(wave);
 }
 
+/* Exact slopes will differ from those of float rounds by about a tenth of their doubt. Where that
+ * is well under the tolerance, a few more steps save the pass that the difference would call for.
+ */
+static double goal_of(const struct wave *wave, const struct task *task)
+{
+    double tolerance = wave->options->tolerance, error = task_rounding(task) / 10;
+    if (task->sampled)
+        return MAX(tolerance, task->entry_gap * PASS_GAP_SHARE);
+    return error < tolerance && task->entry_gap > tolerance + error
+               ? tolerance - MIN(error, tolerance / 2.5)
+               : tolerance;
+}
+
 static void begin_pass(const struct wave *wave, struct task *task)
 {
-    double tolerance = wave->options->tolerance;
-    task->active.tolerance = tolerance;
+    if (starts_from_sample(wave, task))
+        task_activate_sample(task, (int32_t)(task->program->count * SAMPLE_SHARE));
+    else if (may_shrink(wave, task->program->count))
+        task_activate_wanted(task, wave->options->tolerance);
+    else
+        task_activate_all(task);
+    task->active.tolerance = goal_of(wave, task);
     task->active.round_limit = (int32_t)SHORTEST_EPOCH;
     task->running = true;
-    if (starts_from_sample(wave, task)) {
-        task_activate_sample(task, (int32_t)(task->program->count * SAMPLE_SHARE));
-        task->active.tolerance = MAX(tolerance, task->entry_gap * PASS_GAP_SHARE);
-    } else if (may_shrink(wave, task->program->count)) {
-        task_activate_wanted(task, tolerance);
-    } else {
-        task_activate_all(task);
-    }
 }
 
 /* Polishing a solution that the inactive variables will upset is a waste, and so is looking at them
@@ -96,7 +109,8 @@ static bool pass_has_paid(const struct wave *wave, const struct task *task)
 {
     const struct program *program = task->program;
     if (task->active.count == program->count ||
-        task->standing.gap > task->entry_gap * PASS_GAP_SHARE)
+        task->standing.gap > task->entry_gap * PASS_GAP_SHARE ||
+        task->standing.gap < NEARLY_SOLVED * wave->options->tolerance)
         return false;
     double rows = program->count -
                   (wave->table && !wave->table_lasts ? task->active.count / 2 : task->active.count);
@@ -130,8 +144,9 @@ static void end_epoch(const struct wave *wave, struct task *task)
     task->descent = 0;
     bool stuck = task->idle_epochs >= IDLE_EPOCHS;
     task->setbacks += stuck ? FLOAT_SETBACKS : 0;
-    task->running = task->standing.gap > active->tolerance && !stuck &&
-                    task->program->outcome == OUTCOME_SOLVED && !pass_has_paid(wave, task);
+    task->running = task->standing.gap > MAX(active->tolerance, wave->options->tolerance) &&
+                    !stuck && task->program->outcome == OUTCOME_SOLVED &&
+                    !pass_has_paid(wave, task);
 }
 
 static void prepare_epoch(const struct wave *wave, struct task *task)
@@ -141,7 +156,7 @@ static void prepare_epoch(const struct wave *wave, struct task *task)
         return;
     if (may_shrink(wave, active->count))
         task_shrink(task, wave->options->tolerance);
-
+    active->tolerance = goal_of(wave, task);
     active->round_limit =
         (int32_t)CLAMP(EPOCH_SWEEPS * active->count / wave->resident->backend->set_size,
                        SHORTEST_EPOCH, LONGEST_EPOCH);
@@ -216,7 +231,16 @@ static void set_precision(struct wave *wave, enum precision precision)
         wave->tasks[t].noise = noise;
         wave->tasks[t].calibrated = false;
         wave->tasks[t].setbacks = 0;
+        wave->tasks[t].best_gap = INFINITY;
     }
+}
+
+/* A gap that is down among the rounding errors, and no longer falls, may be nothing but them. */
+static void note_progress(struct task *task)
+{
+    double gap = task->standing.gap;
+    task->setbacks += gap >= task->best_gap && gap <= task_rounding(task);
+    task->best_gap = MIN(task->best_gap, gap);
 }
 
 /* Finishes the tasks that are solved or can go no further, and returns how many are left. A task
@@ -229,6 +253,7 @@ static int32_t close_tasks(struct wave *wave)
         if (task->finished)
             continue;
         check_limits(wave, task);
+        note_progress(task);
         if (task->standing.gap <= wave->options->tolerance)
             task->program->outcome = OUTCOME_SOLVED;
         else if (!in_float && task->setbacks >= EXACT_SETBACKS)
