@@ -5,6 +5,7 @@
  * or 4. Features pass through local memory DEPTH at a time, the next ones loading while these are
  * used. */
 #define DEPTH (64 / SPAN)
+#define DEPTH_TURNS SPAN /* unrolled; more would only lengthen the compiling */
 #define SIDE (TILE_ROWS / SPAN)
 #define LINE (TILE_ROWS + 4) /* padded, so that the transposing stores miss each other's banks */
 #define SLAB (DEPTH * LINE)
@@ -52,7 +53,8 @@ static inline void read_span(real span[SPAN], local const real4 *line, int lane)
 static inline void multiply_slabs(real sums[SPAN][SPAN], local const real4 *rows,
                                   local const real4 *basis)
 {
-    UNROLLED_FOR (int d = 0; d < DEPTH; d++) {
+    UNROLLED_BY(DEPTH_TURNS)
+    for (int d = 0; d < DEPTH; d++) {
         real row[SPAN], base[SPAN];
         read_span(row, rows + d * (LINE / 4), ROW_LANE);
         read_span(base, basis + d * (LINE / 4), BASIS_LANE);
@@ -132,7 +134,8 @@ GROUP_KERNEL void kernel_rows(OPERAND_PARAMETERS, global real *out)
         }
 }
 
-#else
+#endif
+#if MAKES_PRODUCT
 
 GROUP_KERNEL void kernel_product(PRODUCT_PARAMETERS)
 {

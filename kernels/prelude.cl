@@ -1,6 +1,6 @@
 /* The start of every program. The host defines:
  *   REAL_IS_DOUBLE, BY_DIFFERENCES   the precision
- *   MAKES_ROWS                       to build kernel_rows, not kernel_product
+ *   MAKES_ROWS, MAKES_PRODUCT        which of kernel_rows and kernel_product to build
  *   KERNEL_TYPE                      the kernel function
  *   GROUP_SIZE                       work-items in a work-group, a power of four
  *   TILE_ROWS, TILE_BASIS            the kernel values that a work-group computes at a time */
@@ -38,10 +38,11 @@ typedef float4 real4;
 /* Private arrays stay in registers only if the loops over them are unrolled. */
 #if HAS_REGISTER_FILE
 #define UNROLLED_FOR _Pragma("unroll") for
-#define UNROLLED_BY_8_FOR _Pragma("unroll 8") for
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLLED_BY(turns) PRAGMA(unroll turns)
 #else
 #define UNROLLED_FOR for
-#define UNROLLED_BY_8_FOR for
+#define UNROLLED_BY(turns)
 #endif
 
 /* A long launch is cut into parts by global offsets, which get_group_id() leaves out. */

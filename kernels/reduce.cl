@@ -9,12 +9,13 @@ static inline int planes_written(int basis, int tile_basis, int planes)
 static inline double sum_planes(global const double *element, long plane_size, int planes)
 {
     double sum = 0;
-    UNROLLED_BY_8_FOR (int plane = 0; plane < planes; plane++)
+    UNROLLED_BY(8)
+    for (int plane = 0; plane < planes; plane++)
         sum += element[plane * plane_size];
     return sum;
 }
 
-#if TILE_BASIS > 0 && !MAKES_ROWS
+#if MAKES_PRODUCT
 
 /* Leaves the sums in the first plane. */
 GROUP_KERNEL void add_planes(global const struct job *jobs, global double *out, long plane_size,

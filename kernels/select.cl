@@ -70,7 +70,8 @@ GROUP_KERNEL void fill_sets(global const struct rounds *all_rounds,
         set = select(set, (int4)NO_VARIABLE, set >= rounds.count);
     } else {
         struct candidate rising = {-INFINITY, NO_VARIABLE, 0}, falling = rising;
-        UNROLLED_BY_8_FOR (int part = 0; part < parts; part++) {
+        UNROLLED_BY(8)
+        for (int part = 0; part < parts; part++) {
             global const struct candidate *in = candidates_of(candidates, part, parts);
             offer(&rising, in[0].merit, in[0].variable);
             offer(&falling, in[1].merit, in[1].variable);

@@ -130,7 +130,8 @@ GROUP_KERNEL void kernel_rows(OPERAND_PARAMETERS, global real *out)
     }
 }
 
-#else
+#endif
+#if MAKES_PRODUCT
 
 GROUP_KERNEL void kernel_product(PRODUCT_PARAMETERS)
 {

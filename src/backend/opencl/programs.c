@@ -22,8 +22,8 @@ enum {
 struct shape {
     size_t group_size;
     int32_t tile_rows, tile_basis;
-    int32_t span; /* of the matmul */
-    enum making making;
+    int32_t span;           /* of the matmul */
+    bool makes[2];          /* by enum making */
     int32_t chunk, buckets; /* of the sparse dot kernel's hash table */
 };
 
@@ -71,7 +71,7 @@ static struct shape entries_shape(const struct device *device, enum form form)
         group /= 2;
     return (struct shape){.group_size = group,
                           .tile_rows = (int32_t)group,
-                          .tile_basis = form == FORM_TABLE ? 32 : 8};
+                          .tile_basis = form == FORM_TABLE ? 16 : 8};
 }
 
 int32_t largest_set(const struct device *device, enum precision precision)
@@ -108,13 +108,15 @@ static cl_program build(struct device *device, const char *first, const char *se
     const char *sources[] = {prelude_cl, records_h, scalar_h, bounds_h, reduce_cl, first, second};
     char options[512];
     snprintf(options, sizeof options,
-             "-cl-std=CL1.2 -w -DSPAN=%d -DMAKES_ROWS=%d -DREAL_IS_DOUBLE=%d -DBY_DIFFERENCES=%d "
+             "-cl-std=CL1.2 -w -DSPAN=%d -DMAKES_ROWS=%d -DMAKES_PRODUCT=%d "
+             "-DREAL_IS_DOUBLE=%d -DBY_DIFFERENCES=%d "
              "-DFROM_TABLE=%d -DKERNEL_TYPE=%d "
              "-DGROUP_SIZE=%zu -DTILE_ROWS=%d -DTILE_BASIS=%d -DCHUNK=%d -DBUCKETS=%d "
              "-DHAS_REGISTER_FILE=%d%s",
-             shape->span, shape->making == MAKE_ROWS, precision != PRECISION_FLOAT,
-             precision == PRECISION_DIFFERENCES, form == FORM_TABLE, kernel, shape->group_size,
-             shape->tile_rows, shape->tile_basis, shape->chunk, shape->buckets, device->is_gpu,
+             shape->span, shape->makes[MAKE_ROWS], shape->makes[MAKE_PRODUCT],
+             precision != PRECISION_FLOAT, precision == PRECISION_DIFFERENCES, form == FORM_TABLE,
+             kernel, shape->group_size, shape->tile_rows, shape->tile_basis, shape->chunk,
+             shape->buckets, device->is_gpu,
              precision == PRECISION_FLOAT ? " -cl-denorms-are-zero" : "");
     cl_int status;
     cl_program program =
@@ -199,8 +201,13 @@ const struct tiler *tiler_for(struct programs *programs, struct device *device, 
         source = sparse_dot_cl;
         shape = sparse_dot_shape(device, real_size(precision));
     }
-    shape.making = making;
-    cl_program program = build(device, operands_cl, source, &shape, form, precision, kernel);
+    /* Whoever uses a table needs both of its kernels, and one program compiles sooner than two. */
+    shape.makes[making] = true;
+    shape.makes[!making] = form == FORM_TABLE;
+    cl_program program =
+        form == FORM_TABLE ? programs->tilers[!making][form][precision][kernel].program : NULL;
+    if (!program || !CALL(device, clRetainProgram, program))
+        program = build(device, operands_cl, source, &shape, form, precision, kernel);
     *tiler = (struct tiler){
         .program = program, .tile_rows = shape.tile_rows, .tile_basis = shape.tile_basis};
     tiler->tiles =
