@@ -62,7 +62,10 @@ bool expansion_make(struct expansion *expansion, const clsvm_model *model, const
 
 int32_t expansion_rows_at_once(const struct expansion *expansion)
 {
-    return MAX(SLAB_SUMS / expansion->block_count / expansion->model->classes, 1);
+    /* Each slab reads all the coefficients, so its sums may take as much memory as they do. */
+    const clsvm_model *model = expansion->model;
+    int32_t by_coefficients = model->classes > 2 ? model->vectors.rows / model->classes : 0;
+    return MAX(SLAB_SUMS / expansion->block_count / model->classes, MAX(by_coefficients, 1));
 }
 
 static int32_t width_of(const struct slab *slab, const struct expansion *expansion)

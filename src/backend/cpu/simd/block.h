@@ -60,13 +60,19 @@ static bool pack(struct workspace *space, const struct operands *operands, struc
     return merged || pack_sparse(space, basis, operands->indexed);
 }
 
-/* The divisor that brings weights of any size within float's range. */
+/* A power of two that, as a divisor, brings weights of any size within float's range. */
 static inline double scale_of(const double *weights, int32_t count)
 {
     double largest = DBL_MIN;
+#pragma omp simd reduction(max : largest)
     for (int32_t i = 0; i < count; i++)
         largest = MAX(largest, fabs(weights[i]));
-    return largest;
+    union {
+        double value;
+        uint64_t bits;
+    } scale = {largest};
+    scale.bits &= ~0ULL << (DBL_MANT_DIG - 1);
+    return scale.value;
 }
 
 static bool weigh(struct workspace *space, const double *weights, int32_t width, size_t stride)
@@ -80,10 +86,11 @@ static bool weigh(struct workspace *space, const double *weights, int32_t width,
 
     vector *scaled = panel->weights;
     for (int32_t w = 0; w < width; w++, weights += stride, scaled += panel->vectors) {
-        double scale = panel->scales[w] = scale_of(weights, panel->count);
+        double factor = 1 / (panel->scales[w] = scale_of(weights, panel->count));
         scaled[panel->vectors - 1] = splat(0);
+#pragma omp simd
         for (int32_t lane = 0; lane < panel->count; lane++)
-            ((real *)scaled)[lane] = (real)(weights[lane] / scale);
+            ((real *)scaled)[lane] = (real)(weights[lane] * factor);
     }
     return true;
 }
