@@ -31,7 +31,14 @@ static struct csr skewed_csr(int32_t rows, int32_t columns)
     return x;
 }
 
-/* Checks a product, and that threads leave its bits alone. */
+static bool multiply_one(struct rig *rig, const struct matrix *matrix,
+                         const struct product *product)
+{
+    return rig->backend->operations->multiply(rig->backend, &rig->kernel, matrix, matrix, product,
+                                              1, &test_error);
+}
+
+/* Checks a product, and that threads leave its bits alone: its own, or a team's idle ones. */
 static void check_product_on_threads(struct rig *rig, const struct loaded *matrix,
                                      struct product product)
 {
@@ -41,8 +48,15 @@ static void check_product_on_threads(struct rig *rig, const struct loaded *matri
     const double *alone = product.out;
     product.out = SCRATCH(double, sums);
     rig->backend->threads = THREADS;
-    REQUIRE(rig->backend->operations->multiply(rig->backend, &rig->kernel, matrix->matrix,
-                                               matrix->matrix, &product, 1, &test_error));
+    REQUIRE(multiply_one(rig, matrix->matrix, &product));
+    ck_assert_mem_eq(alone, product.out, sums * sizeof *alone);
+
+    product.out = SCRATCH(double, sums);
+    bool ok = false;
+#pragma omp parallel num_threads(THREADS)
+#pragma omp single
+    ok = multiply_one(rig, matrix->matrix, &product);
+    REQUIRE(ok);
     ck_assert_mem_eq(alone, product.out, sums * sizeof *alone);
 }
 

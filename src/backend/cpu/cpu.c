@@ -8,6 +8,7 @@
 
 #include "backend/cpu/product.h"
 #include "backend/cpu/rounds.h"
+#include "backend/cpu/square.h"
 #include "base/arith.h"
 #include "base/machine.h"
 

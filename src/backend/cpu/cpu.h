@@ -20,6 +20,7 @@ bool cpu_use_instructions(struct backend *backend, enum instruction_set set);
 struct cpu {
     struct backend base;
     enum instruction_set instructions;
+    _Atomic int recruiters; /* crews that share the idle threads of an OpenMP team */
     pthread_mutex_t lock;   /* of idle */
     struct workspace *idle; /* those that no thread is using */
 };

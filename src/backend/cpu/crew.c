@@ -10,13 +10,14 @@
 /* In nanoseconds. */
 static const double THREAD_TIME = 200e3; /* the work that repays starting or waking a thread */
 static const double TASK_TIME = 4e3;     /* the work that repays handing a task to another core */
+static const double LONGEST_TASK = 1e6;  /* so that a thread that joins late finds some left */
 
 /* A waiting thread offers its core to others for this long and then sleeps. It outlasts the serial
  * part of a round, because a sleeper takes tens of microseconds to wake. */
-static const double PATIENCE_SECONDS = 500e-6;
+static const double PATIENCE_SECONDS = 2e-3;
 
 enum {
-    TASKS_PER_THREAD = 8, /* enough that threads finish close together */
+    ITEMS_PER_THREAD = 8, /* enough that threads finish close together */
     LOOKS_PER_YIELD = 256 /* a look takes about a nanosecond, a yield some hundreds */
 };
 
@@ -29,6 +30,7 @@ struct board {
     atomic_bool dismissed;
     _Alignas(64) atomic_int unfinished;
     _Alignas(64) atomic_int sleepers;
+    atomic_int members;
     atomic_size_t refused;
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -108,23 +110,29 @@ bool crew_share(struct crew *crew, const struct job *job)
     return !crew->space->refused;
 }
 
-int32_t crew_grain(const struct crew *crew, int32_t count, double time)
+int crew_size(const struct crew *crew)
 {
-    double even = crew->size > 1 ? (double)count / (crew->size * TASKS_PER_THREAD) : count;
-    double worthwhile = TASK_TIME / time;
-    int32_t grain = (int32_t)CLAMP(MAX(even, worthwhile), 1, 1 << 30);
+    return crew->board ? crew->board->members : 1;
+}
+
+int32_t crew_grain(const struct crew *crew, int32_t count, double time, int tasks_each)
+{
+    int size = crew_size(crew);
+    double even = size > 1 ? (double)count / (size * tasks_each) : count;
+    double items = CLAMP(even, TASK_TIME / time, LONGEST_TASK / time);
+    int32_t grain = (int32_t)CLAMP(items, 1, 1 << 30);
     return ROUND_UP(grain, BLOCK_ROWS);
 }
 
 static bool work_alone(void *argument, int32_t item, struct workspace *space)
 {
     const struct batch *batch = argument;
-    return batch->work(batch->argument, item, &(struct crew){1, space, NULL});
+    return batch->work(batch->argument, item, &(struct crew){space, NULL});
 }
 
 static bool lead(struct crew *crew, struct batch batch)
 {
-    if (batch.count >= TASKS_PER_THREAD * crew->size)
+    if (batch.count >= ITEMS_PER_THREAD * crew_size(crew))
         return crew_share(crew, &(struct job){&batch, batch.count, NULL, work_alone});
     for (int32_t item = 0; item < batch.count; item++)
         if (!batch.work(batch.argument, item, crew))
@@ -143,18 +151,52 @@ static void assist(struct cpu *cpu, struct board *board)
     workspace_return(cpu, space);
 }
 
-static bool lead_team(struct cpu *cpu, int threads, struct workspace *space,
-                      const struct batch *batch)
+static bool lead_board(struct board *board, struct workspace *space, const struct batch *batch)
 {
-    struct board board = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    bool ok = lead(&(struct crew){space, board}, *batch);
+    board->dismissed = true;
+    announce(board);
+    return ok;
+}
+
+/* Asks for a thread of the team that has nothing to do. One that comes asks for two more, up to the
+ * crew's share of the team. OpenMP may also run the task on the thread that asks, in vain. */
+static void recruit(struct cpu *cpu, struct board *board)
+{
+    int asker = omp_get_thread_num();
+#pragma omp task
+    if (omp_get_thread_num() != asker && !board->dismissed) {
+        if (board->members++ * cpu->recruiters < omp_get_num_threads()) {
+            recruit(cpu, board);
+            recruit(cpu, board);
+            assist(cpu, board);
+        }
+        board->members--;
+    }
+}
+
+static bool lead_team(struct cpu *cpu, struct workspace *space, const struct batch *batch)
+{
+    struct board board = {
+        .members = 1, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     bool ok = false;
-#pragma omp parallel num_threads(threads)
-    if (omp_get_thread_num() == 0) {
-        ok = lead(&(struct crew){omp_get_num_threads(), space, &board}, *batch);
-        board.dismissed = true;
-        announce(&board);
+    if (omp_in_parallel()) {
+        cpu->recruiters++;
+#pragma omp taskgroup
+        {
+            recruit(cpu, &board);
+            ok = lead_board(&board, space, batch);
+        }
+        cpu->recruiters--;
     } else {
-        assist(cpu, &board);
+        /* All threads: libgomp ends and restarts threads whenever the size of a team changes. */
+#pragma omp parallel num_threads(cpu->base.threads)
+        if (omp_get_thread_num() == 0) {
+            board.members = omp_get_num_threads();
+            ok = lead_board(&board, space, batch);
+        } else {
+            assist(cpu, &board);
+        }
     }
     pthread_cond_destroy(&board.changed);
     pthread_mutex_destroy(&board.lock);
@@ -167,11 +209,9 @@ bool crew_run(struct cpu *cpu, const struct batch *batch, clsvm_error *error)
     if (!space)
         return fail_memory(sizeof *space, error);
 
-    /* All threads or one: libgomp ends and restarts threads whenever the size of a team changes. */
-    int threads = cpu->base.threads;
-    bool ok = threads > 1 && batch->time >= 2 * THREAD_TIME && !omp_in_parallel()
-                  ? lead_team(cpu, threads, space, batch)
-                  : lead(&(struct crew){1, space, NULL}, *batch);
+    bool ok = cpu->base.threads > 1 && batch->time >= 2 * THREAD_TIME
+                  ? lead_team(cpu, space, batch)
+                  : lead(&(struct crew){space, NULL}, *batch);
     if (!ok)
         fail_memory(space->refused, error);
     workspace_return(cpu, space);

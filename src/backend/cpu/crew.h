@@ -8,7 +8,6 @@
 
 /* Functions that return false have been refused memory by the workspace. */
 struct crew {
-    int size;
     struct workspace *space; /* the first thread's */
     struct board *board;     /* NULL if it is alone */
 };
@@ -21,12 +20,15 @@ struct job {
     bool (*work)(void *argument, int32_t task, struct workspace *space);
 };
 
+/* The threads that it has now. Others may yet join. */
+int crew_size(const struct crew *crew);
+
 /* Returns when all tasks are done. */
 bool crew_share(struct crew *crew, const struct job *job);
 
-/* How many of `count` items to put in a task, if each takes `time` nanoseconds: a multiple of
- * BLOCK_ROWS. */
-int32_t crew_grain(const struct crew *crew, int32_t count, double time);
+/* How many of `count` items to put in a task, if each takes `time` nanoseconds, to give a thread up
+ * to this many tasks. It is a multiple of BLOCK_ROWS. */
+int32_t crew_grain(const struct crew *crew, int32_t count, double time, int tasks_each);
 
 /* The independent items of an operation. */
 struct batch {
@@ -37,7 +39,7 @@ struct batch {
 };
 
 /* Gives many items a thread each, and few the whole crew in turn. Starts no more threads than the
- * work repays, and none inside a parallel region. */
+ * work repays. Inside a parallel region it starts none, but the team's idle threads may join. */
 bool crew_run(struct cpu *cpu, const struct batch *batch, clsvm_error *error);
 
 #endif

@@ -12,6 +12,8 @@ libcore_la_SOURCES += \
 	src/backend/cpu/routines.h \
 	src/backend/cpu/select.c \
 	src/backend/cpu/select.h \
+	src/backend/cpu/square.c \
+	src/backend/cpu/square.h \
 	src/backend/cpu/workspace.c \
 	src/backend/cpu/workspace.h \
 	src/backend/cpu/builds/avx2_double.c \

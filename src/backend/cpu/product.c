@@ -4,33 +4,22 @@
 
 #include "base/arith.h"
 
-/* One job: all the rows against a part of the basis. */
+/* Tasks for each thread. Short ones end close together, but a table is best read in long runs. */
+enum {
+    COMPUTING_TASKS = 32,
+    READING_TASKS = 2
+};
+
+/* One job of a product: all the rows against a part of the basis. */
 struct sweep {
     const struct operands *operands;
     struct span rows, basis;
     int32_t grain;
-
-    /* For products. */
     const struct product *product;
     const double *weights, *normal;
     double *out;
     const struct sequel *sequel;
-
-    /* For squares. */
-    char *square;
-    size_t stride;
 };
-
-/* Symmetry saves nothing in a panel's own square, so panels are an eighth of the rows. An index
- * changes with its lanes, so there they are a working set's: a filled tile has a lazy one's bits.
- */
-static int32_t square_lanes(const struct operands *operands, int32_t rows)
-{
-    if (operands->indexed)
-        return PANEL_LANES;
-    int32_t strip = STRIP_BYTES / sizeof(float);
-    return MIN(operands->lanes, (rows / 8 / strip + 1) * strip);
-}
 
 static bool has_normal(const struct operands *operands)
 {
@@ -45,15 +34,11 @@ double product_time(const struct operands *operands, double rows, double basis, 
     return rows * (basis + WIDEST_VECTOR) * operands->value_time;
 }
 
-static struct span task_rows(const struct sweep *sweep, int32_t task)
-{
-    return sub_span(sweep->rows, (int64_t)task * sweep->grain, sweep->grain);
-}
-
 static bool share_sweep(struct crew *crew, struct sweep *sweep, struct job job)
 {
     double time = product_time(sweep->operands, sweep->rows.count, sweep->basis.count, 1);
-    sweep->grain = crew_grain(crew, sweep->rows.count, time / sweep->rows.count);
+    int tasks = sweep->operands->rows->form == FORM_TABLE ? READING_TASKS : COMPUTING_TASKS;
+    sweep->grain = crew_grain(crew, sweep->rows.count, time / sweep->rows.count, tasks);
     job.argument = sweep;
     job.tasks = (int32_t)DIVIDE_UP((int64_t)sweep->rows.count, sweep->grain);
     return crew_share(crew, &job);
@@ -62,14 +47,8 @@ static bool share_sweep(struct crew *crew, struct sweep *sweep, struct job job)
 static bool pack_panel(void *argument, struct workspace *space)
 {
     const struct sweep *sweep = argument;
-    return sweep->operands->routines->pack(space, sweep->operands, sweep->basis);
-}
-
-static bool pack_weighted_panel(void *argument, struct workspace *space)
-{
-    const struct sweep *sweep = argument;
     const struct product *product = sweep->product;
-    return pack_panel(argument, space) &&
+    return sweep->operands->routines->pack(space, sweep->operands, sweep->basis) &&
            sweep->operands->routines->weigh(space, sweep->weights, product->width,
                                             (size_t)product->basis.count);
 }
@@ -79,7 +58,7 @@ static bool sum_rows(void *argument, int32_t task, struct workspace *space)
     const struct sweep *sweep = argument;
     const struct operands *operands = sweep->operands;
     const struct routines *routines = operands->routines;
-    struct span rows = task_rows(sweep, task);
+    struct span rows = sub_span(sweep->rows, (int64_t)task * sweep->grain, sweep->grain);
     double *out = sweep->out + rows.first;
     if (sweep->normal)
         routines->project(operands->rows, rows, sweep->normal, out);
@@ -146,47 +125,7 @@ bool add_product(struct crew *crew, const struct operands *operands, const struc
         sweep.basis = sub_span(basis, first, lanes);
         sweep.weights = product->weights + first;
         sweep.sequel = first + lanes >= basis.count ? sequel : NULL;
-        ok = share_sweep(crew, &sweep,
-                         (struct job){.prepare = pack_weighted_panel, .work = sum_rows});
+        ok = share_sweep(crew, &sweep, (struct job){.prepare = pack_panel, .work = sum_rows});
     }
     return ok;
-}
-
-static char *square_at(const struct sweep *sweep, int32_t row, int32_t column)
-{
-    size_t size = real_size(sweep->operands->rows->precision);
-    return sweep->square + ((size_t)row * sweep->stride + (size_t)column) * size;
-}
-
-/* Rows past the panel's own are mirrored across the diagonal while they are still in the cache. */
-static bool fill_rows(void *argument, int32_t task, struct workspace *space)
-{
-    const struct sweep *sweep = argument;
-    const struct routines *routines = sweep->operands->routines;
-    struct span rows = task_rows(sweep, task), basis = sweep->basis;
-    for (int32_t done = 0; done < rows.count; done += BLOCK_ROWS) {
-        struct span block = sub_span(rows, done, BLOCK_ROWS);
-        routines->evaluate(&space->panel, sweep->operands, block,
-                           square_at(sweep, block.first, basis.first), sweep->stride);
-        int32_t first = MAX(block.first, basis.first + basis.count);
-        int32_t end = block.first + block.count;
-        if (first < end)
-            routines->transpose(square_at(sweep, first, basis.first), end - first, basis.count,
-                                square_at(sweep, basis.first, first), sweep->stride);
-    }
-    return true;
-}
-
-bool fill_square(struct crew *crew, const struct operands *operands, struct row_list rows,
-                 void *out, size_t stride)
-{
-    struct sweep sweep = {operands, .square = out, .stride = stride};
-    int32_t lanes = square_lanes(operands, rows.count);
-    for (int64_t first = 0; first < rows.count; first += lanes) {
-        sweep.rows = sub_span(whole_span(rows), first, rows.count);
-        sweep.basis = sub_span(sweep.rows, 0, lanes);
-        if (!share_sweep(crew, &sweep, (struct job){.prepare = pack_panel, .work = fill_rows}))
-            return false;
-    }
-    return true;
 }

@@ -1,4 +1,4 @@
-/* Kernel products and tables, cut into panels and shared among a crew. Each row meets the panels in
+/* Kernel products, cut into panels and shared among a crew. Each row meets the panels in
  * the same order whoever computes it, so the number of threads does not change a bit. */
 #ifndef CLSVM_BACKEND_CPU_PRODUCT_H
 #define CLSVM_BACKEND_CPU_PRODUCT_H
@@ -19,9 +19,5 @@ bool add_product(struct crew *crew, const struct operands *operands, const struc
 
 /* About how many nanoseconds that takes on one core. */
 double product_time(const struct operands *operands, double rows, double basis, double width);
-
-/* out[b * stride + a] = K(rows[a], rows[b]). The stride is a multiple of WIDEST_VECTOR reals. */
-bool fill_square(struct crew *crew, const struct operands *operands, struct row_list rows,
-                 void *out, size_t stride);
 
 #endif

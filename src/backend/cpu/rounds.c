@@ -4,6 +4,7 @@
 
 #include "backend/cpu/product.h"
 #include "backend/cpu/select.h"
+#include "backend/cpu/square.h"
 #include "base/arith.h"
 #include "kernels/bounds.h"
 
@@ -122,7 +123,7 @@ static bool filling_pays(const struct rounds *rounds)
 {
     double time = rounds->operands->value_time;
     return (rounds->operands->rows->form == FORM_DENSE && time > BLOCKED_VALUE_TIME) ||
-           time - time / rounds->crew->size > REMOTE_VALUE_TIME;
+           time - time / crew_size(rounds->crew) > REMOTE_VALUE_TIME;
 }
 
 static bool prepare_tile(struct rounds *rounds)

@@ -61,6 +61,7 @@ enum buffer_name {
 struct workspace {
     struct workspace *next;
     struct panel panel;
+    int32_t packed_from; /* while filling a square: the position of the panel's first row */
     struct buffer {
         struct pool pool;
         void *bytes;
