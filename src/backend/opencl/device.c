@@ -8,6 +8,11 @@
 /* The rest of the device's memory is left to the display and to other programs. */
 static const double DEFAULT_MEMORY_SHARE = 0.75;
 
+/* Spare buffers take no more than one part in this many of what clsvm may use. */
+enum {
+    SPARE_PARTS = 32
+};
+
 static const char *status_name(cl_int status)
 {
 #define NAME(code)                                                                                 \
@@ -81,19 +86,37 @@ void device_open(struct device *device, cl_device_id id, size_t memory_limit)
     check_status(status, "clCreateCommandQueue", &device->error);
 }
 
+static void release_buffer(struct buffer *buffer)
+{
+    if (buffer->memory)
+        clReleaseMemObject(buffer->memory);
+    *buffer = (struct buffer){0};
+}
+
 static void free_staging(struct device *device)
 {
     if (device->staged)
         clEnqueueUnmapMemObject(device->queue, device->staging.memory, device->staged, 0, NULL,
                                 NULL);
-    if (device->staging.memory)
-        clReleaseMemObject(device->staging.memory);
-    device->staging = (struct buffer){0};
+    release_buffer(&device->staging);
     device->staged = NULL;
+}
+
+/* Keeps the newest spares that fit into this many bytes. */
+static void trim_spares(struct device *device, size_t most_bytes)
+{
+    size_t bytes = 0;
+    for (int age = 1; age <= SPARES; age++) {
+        struct buffer *spare = &device->spares[(device->next_spare + SPARES - age) % SPARES];
+        if (spare->bytes > most_bytes - bytes)
+            release_buffer(spare);
+        bytes += spare->bytes;
+    }
 }
 
 void device_close(struct device *device)
 {
+    trim_spares(device, 0);
     free_staging(device);
     if (device->queue) {
         clFinish(device->queue);
@@ -162,6 +185,17 @@ static void create_buffer(struct device *device, struct buffer *buffer, cl_mem_f
     buffer->bytes = check_status(status, "clCreateBuffer", &device->error) ? bytes : 0;
 }
 
+static bool take_spare(struct device *device, struct buffer *buffer, size_t bytes, size_t room)
+{
+    for (struct buffer *spare = device->spares; spare < device->spares + SPARES; spare++)
+        if (spare->bytes >= bytes && spare->bytes <= MIN(2 * bytes, room)) {
+            *buffer = *spare;
+            *spare = (struct buffer){0};
+            return true;
+        }
+    return false;
+}
+
 void buffer_fit(struct device *device, struct buffer *buffer, size_t bytes)
 {
     bytes = MAX(bytes, 1);
@@ -177,16 +211,24 @@ void buffer_fit(struct device *device, struct buffer *buffer, size_t bytes)
             (double)bytes / (1 << 20), (double)room / (1 << 20));
         return;
     }
-    create_buffer(device, buffer, CL_MEM_READ_WRITE, bytes);
+    if (!take_spare(device, buffer, bytes, room)) {
+        trim_spares(device, device->memory_limit - device->memory_used - bytes);
+        create_buffer(device, buffer, CL_MEM_READ_WRITE, bytes);
+    }
     device->memory_used += buffer->bytes;
 }
 
 void buffer_free(struct device *device, struct buffer *buffer)
 {
-    if (buffer->memory)
-        clReleaseMemObject(buffer->memory);
+    if (!buffer->memory)
+        return;
+    struct buffer *spare = &device->spares[device->next_spare];
+    device->next_spare = (device->next_spare + 1) % SPARES;
     device->memory_used -= buffer->bytes;
+    release_buffer(spare);
+    *spare = *buffer;
     *buffer = (struct buffer){0};
+    trim_spares(device, device->memory_limit / SPARE_PARTS);
 }
 
 char *device_staging(struct device *device, size_t bytes)

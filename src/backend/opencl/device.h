@@ -25,7 +25,8 @@ struct timer {
 
 enum {
     TIMERS = 32,
-    PENDING_EVENTS = 4096
+    PENDING_EVENTS = 4096,
+    SPARES = 16
 };
 
 struct profile {
@@ -43,6 +44,11 @@ struct device {
     bool is_gpu;
     size_t units, largest_group, local_bytes, largest_buffer;
     size_t memory_limit, memory_used;
+
+    /* Freed buffers that are kept for a while, since freeing and allocating take up to a
+     * millisecond each. They are not in memory_used, and go as soon as their room is needed. */
+    struct buffer spares[SPARES];
+    int next_spare;
 
     /* Host memory that the device reads and writes at full speed. */
     struct buffer staging;

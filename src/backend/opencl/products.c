@@ -160,6 +160,20 @@ static void deliver(const struct product *product, const double *sums, const int
             product->out[at + r] = sums[at + (places ? (size_t)places[r] : r)];
 }
 
+static void stage_product(const struct batch *batch, const struct job *job,
+                          const struct product *product, const uint8_t *ranks)
+{
+    if (ranks)
+        sort_by_length(batch->rows + job->rows_at, batch->places + job->rows_at, product->rows,
+                       ranks);
+    else
+        spell_out(batch->rows + job->rows_at, product->rows);
+    spell_out(batch->basis + job->basis_at, product->basis);
+    if (job->basis > 0 && job->width > 0)
+        memcpy(batch->weights + job->weights_at, product->weights,
+               (size_t)job->basis * (size_t)job->width * sizeof(double));
+}
+
 static void run_batch(struct opencl *self, struct tiling tiling, const struct product *products,
                       const struct batch *batch)
 {
@@ -169,20 +183,16 @@ static void run_batch(struct opencl *self, struct tiling tiling, const struct pr
     size_t most_sums = 0;
     for (size_t p = 0; p < batch->count; p++) {
         struct job job = batch->jobs[p] = append_product(&so_far, &products[p]);
-        if (tiling.row_matrix->ranks)
-            sort_by_length(batch->rows + job.rows_at, batch->places + job.rows_at, products[p].rows,
-                           tiling.row_matrix->ranks);
-        else
-            spell_out(batch->rows + job.rows_at, products[p].rows);
-        spell_out(batch->basis + job.basis_at, products[p].basis);
-        if (job.basis > 0 && job.width > 0)
-            memcpy(batch->weights + job.weights_at, products[p].weights,
-                   (size_t)job.basis * (size_t)job.width * sizeof(double));
         tiling.rows = MAX(tiling.rows, job.rows);
         tiling.basis = MAX(tiling.basis, job.basis);
         most_sums = MAX(most_sums, (size_t)job.rows * (size_t)job.width);
     }
     tiling.count = (int32_t)batch->count;
+    int threads = copying_threads(self, batch->count, batch->row_count + batch->weight_count);
+#pragma omp parallel for schedule(guided) num_threads(threads)
+    for (size_t p = 0; p < batch->count; p++)
+        stage_product(batch, &batch->jobs[p], &products[p], tiling.row_matrix->ranks);
+
     device_send(device, &scratch[JOBS], batch->jobs, batch->count * sizeof *batch->jobs);
     device_send(device, &scratch[ROWS], batch->rows, batch->row_count * sizeof *batch->rows);
     device_send(device, &scratch[BASIS], batch->basis, batch->basis_count * sizeof *batch->basis);
@@ -216,9 +226,12 @@ bool opencl_multiply(struct backend *backend, const struct kernel *kernel,
             run_batch(self, tiling, products, &batch);
         if (!opencl_finish(self, error))
             return false;
-        for (const struct job *job = batch.jobs; job < batch.jobs + batch.count; job++)
-            deliver(products++, batch.out + job->out_at,
-                    tiling.row_matrix->ranks ? batch.places + job->rows_at : NULL);
+        int threads = copying_threads(self, batch.count, batch.out_count);
+#pragma omp parallel for schedule(guided) num_threads(threads)
+        for (size_t p = 0; p < batch.count; p++)
+            deliver(&products[p], batch.out + batch.jobs[p].out_at,
+                    tiling.row_matrix->ranks ? batch.places + batch.jobs[p].rows_at : NULL);
+        products += batch.count;
     } while (products < end);
     return true;
 }

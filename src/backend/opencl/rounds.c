@@ -18,11 +18,6 @@ enum {
 /* The longest that a working set holds a compute unit, which takes several at once. */
 static const double SOLVE_SECONDS = 0.005;
 
-/* Fewer variables than this are copied sooner than threads wake. */
-enum {
-    PARALLEL_VARIABLES = 1 << 16
-};
-
 /* Some subproblems, joined into flat arrays in the staging memory. */
 struct batch {
     struct subproblem *subproblems;
@@ -111,8 +106,8 @@ static void describe_batch(const struct batch *batch)
 static void send_batch(struct opencl *self, const struct batch *batch)
 {
     describe_batch(batch);
-#pragma omp parallel for schedule(guided) num_threads(                                             \
-    self->backend.threads) if (batch->count > 1 && batch->variables > PARALLEL_VARIABLES)
+    int threads = copying_threads(self, batch->count, 4 * batch->variables);
+#pragma omp parallel for schedule(guided) num_threads(threads)
     for (size_t s = 0; s < batch->count; s++) {
         const struct subproblem *subproblem = &batch->subproblems[s];
         size_t first = (size_t)batch->rounds[0][s].first, count = (size_t)subproblem->count;
@@ -140,8 +135,8 @@ static void send_batch(struct opencl *self, const struct batch *batch)
 
 static void take_back(const struct opencl *self, const struct batch *batch)
 {
-#pragma omp parallel for schedule(guided) num_threads(                                             \
-    self->backend.threads) if (batch->count > 1 && batch->variables > PARALLEL_VARIABLES)
+    int threads = copying_threads(self, batch->count, 4 * batch->variables);
+#pragma omp parallel for schedule(guided) num_threads(threads)
     for (size_t s = 0; s < batch->count; s++) {
         struct subproblem *subproblem = &batch->subproblems[s];
         const struct rounds *rounds = &batch->rounds[0][s];

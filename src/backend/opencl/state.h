@@ -62,13 +62,20 @@ enum {
 /* A batch's tiles may take this much of the device's memory, and so may its planes. */
 static inline size_t batch_bytes(const struct device *device)
 {
-    return MIN(MIN(device->memory_limit / 8, device->largest_buffer), (size_t)2 << 30);
+    return MIN(MIN(device->memory_limit / 8, device->largest_buffer), (size_t)8 << 30);
 }
 
 /* A batch takes no more programs once their arrays come to this size. */
 static inline size_t staged_bytes(const struct device *device)
 {
-    return MIN(batch_bytes(device) / 2, (size_t)STAGING_BYTES);
+    return MIN(batch_bytes(device) / 2, (size_t)4 * STAGING_BYTES);
+}
+
+/* Threads to copy a batch's arrays with, job by job. Fewer numbers are copied sooner than they
+ * wake. */
+static inline int copying_threads(const struct opencl *self, size_t jobs, size_t numbers)
+{
+    return jobs > 1 && numbers > 1 << 18 ? self->backend.threads : 1;
 }
 
 /* Waits for the queue, and brings the back end's public figures up to date. */
