@@ -1,5 +1,5 @@
 libcore_la_SOURCES += \
-	src/base/arith.h \
+	src/base/arena.h src/base/arith.h \
 	src/base/clock.c src/base/clock.h \
 	src/base/error.c src/base/error.h \
 	src/base/machine.c src/base/machine.h \

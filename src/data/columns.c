@@ -68,6 +68,8 @@ bool column_map_build(struct column_map *map, const struct csr *x, int threads, 
                       clsvm_error *error)
 {
     size_t span = 0, lowest = INT32_MAX;
+    int team = x->start[x->rows] > 32 * (int64_t)PARALLEL_ENTRIES ? threads : 1;
+#pragma omp parallel for reduction(min : lowest) reduction(max : span) num_threads(team)
     for (int32_t r = 0; r < x->rows; r++)
         if (x->start[r + 1] > x->start[r]) {
             lowest = MIN(lowest, (size_t)x->index[x->start[r]]);

@@ -74,7 +74,8 @@ static void note_largest_norm(struct packed *out)
 void pack_dense_part(struct packed *out, const struct layout *layout, const struct csr *x,
                      struct row_list list, int32_t first, int threads)
 {
-#pragma omp parallel for num_threads(threads) if (worth_threads(layout, out->rows))
+#pragma omp parallel for schedule(guided, 16)                                                      \
+    num_threads(threads) if (worth_threads(layout, out->rows))
     for (int32_t r = 0; r < out->rows; r++)
         if (out->precision == PRECISION_FLOAT)
             pack_dense_row(true, out, layout, x, row_at(list, first + r), r);

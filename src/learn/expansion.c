@@ -85,8 +85,8 @@ bool slab_pose(struct slab *slab, const struct expansion *expansion, struct row_
     int32_t width = width_of(slab, expansion);
     size_t blocks = (size_t)expansion->block_count;
     size_t block_bytes = (size_t)width * (size_t)slab->rows.count * sizeof(double);
-    slab->products = buffer_room(&slab->product_room, blocks * sizeof(struct product), error);
-    if (!slab->products || !buffer_room(&slab->sums, blocks * block_bytes, error))
+    slab->products = arena_room(&slab->product_room, blocks * sizeof(struct product), error);
+    if (!slab->products || !arena_room(&slab->sums, blocks * block_bytes, error))
         return false;
     slab->product_count = 0;
     for (int32_t b = 0; b < expansion->block_count; b++) {
@@ -169,7 +169,7 @@ bool slab_answer(struct slab *slab, const struct expansion *expansion, const cls
     size_t tile_size = (size_t)(MIN(TILE_ROWS, DIVIDE_UP(count, parts)) * pairs);
     size_t size = tile_size + (size_t)classes + WORK_GAP +
                   decide_work(classes, out->probabilities || slab->likeliest);
-    double *work = buffer_room(&slab->work, size * (size_t)parts * sizeof *work, error);
+    double *work = arena_room(&slab->work, size * (size_t)parts * sizeof *work, error);
     if (!work)
         return false;
 #pragma omp parallel for num_threads(threads) if (parts > 1)
@@ -188,7 +188,7 @@ bool slab_answer(struct slab *slab, const struct expansion *expansion, const cls
 
 void slab_free(struct slab *slab)
 {
-    buffer_free(&slab->product_room);
-    buffer_free(&slab->sums);
-    buffer_free(&slab->work);
+    arena_free(&slab->product_room);
+    arena_free(&slab->sums);
+    arena_free(&slab->work);
 }

@@ -7,8 +7,8 @@
 #define CLSVM_LEARN_EXPANSION_H
 
 #include "backend/backend.h"
+#include "base/arena.h"
 #include "data/model.h"
-#include "learn/buffer.h"
 
 struct expansion {
     const clsvm_model *model;
@@ -42,7 +42,7 @@ struct slab {
 
     struct product *products; /* set by slab_pose() */
     int32_t product_count;
-    struct buffer product_room, sums, work;
+    struct arena product_room, sums, work;
 };
 
 /* Sets up the products that the caller then has multiplied. `in_matrix` lists the slab's rows as

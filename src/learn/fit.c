@@ -234,7 +234,7 @@ static bool plan_batch(struct batch *batch, struct cursor *cursor, clsvm_error *
         batch->pairing_count++;
         tasks += tasks_at_most(ahead.fit->prob_a != NULL);
     }
-    if (!(batch->free = buffer_room(&job->arena, batch->bytes, error)))
+    if (!(batch->free = arena_room(&job->arena, batch->bytes, error)))
         return false;
     batch->pairings = CARVE(batch, struct pairing, batch->pairing_count);
     batch->tasks = CARVE(batch, struct task, tasks);

@@ -90,7 +90,7 @@ void job_release(struct job *job)
 {
     solver_close(job->solver);
     job->solver = NULL;
-    buffer_free(&job->arena);
+    arena_free(&job->arena);
 }
 
 static void give_notes(const struct job *job)

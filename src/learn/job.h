@@ -2,7 +2,7 @@
 #ifndef CLSVM_LEARN_JOB_H
 #define CLSVM_LEARN_JOB_H
 
-#include "learn/buffer.h"
+#include "base/arena.h"
 #include "learn/split.h"
 #include "solver/solver.h"
 
@@ -16,7 +16,7 @@ struct job {
     struct census census;
     struct split whole; /* all rows that have weight */
     struct solver *solver;
-    struct buffer arena; /* from which one batch of programs after another is carved */
+    struct arena arena; /* from which one batch of programs after another is carved */
 
     /* For the notes at the end: programs solved, those that stopped short, and nu-SVC's whose
      * margin is lost in the tolerance. */

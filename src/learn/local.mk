@@ -1,6 +1,5 @@
 libcore_la_SOURCES += \
 	src/learn/assemble.c src/learn/assemble.h \
-	src/learn/buffer.h \
 	src/learn/calibrate.c src/learn/calibrate.h \
 	src/learn/decide.c src/learn/decide.h \
 	src/learn/expansion.c src/learn/expansion.h \

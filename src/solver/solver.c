@@ -37,6 +37,7 @@ struct solver {
     struct solver_options options;
     struct resident resident; /* its back end is NULL until the first run */
     double entries;           /* kernel values used since the kernel last changed */
+    struct arena arena;
 
     pthread_mutex_t progress_lock;
     int64_t finished;
@@ -73,6 +74,7 @@ void solver_close(struct solver *solver)
     if (!solver)
         return;
     resident_close(&solver->resident);
+    arena_free(&solver->arena);
     pthread_mutex_destroy(&solver->progress_lock);
     free(solver);
 }
@@ -87,16 +89,29 @@ static double square_of(const struct program *program)
     return (double)program->count * program->count;
 }
 
-static struct extent measure(const struct program *programs, int32_t count)
+/* Threads for work on the host, if it is shared out by program. */
+static int host_threads(const struct solver *solver, double variables, int32_t programs)
 {
-    struct extent extent = {0};
-    for (const struct program *program = programs; program < programs + count; program++) {
-        extent.variables += program->count;
-        extent.squares += square_of(program);
-        for (int32_t v = 0; v < program->count; v++)
-            extent.largest_bound = MAX(extent.largest_bound, program->high[v] - program->low[v]);
+    return variables > PARALLEL_VARIABLES && programs > 1
+               ? context_settings(solver->context)->threads
+               : 1;
+}
+
+static struct extent measure(const struct solver *solver, const struct program *programs,
+                             int32_t count)
+{
+    double variables = 0, squares = 0, bound = 0;
+    for (int32_t p = 0; p < count; p++) {
+        variables += programs[p].count;
+        squares += square_of(&programs[p]);
     }
-    return extent;
+#pragma omp parallel for reduction(max                                                             \
+                                   : bound)                                                        \
+    num_threads(host_threads(solver, variables / 16, count))
+    for (int32_t p = 0; p < count; p++)
+        for (int32_t v = 0; v < programs[p].count; v++)
+            bound = MAX(bound, programs[p].high[v] - programs[p].low[v]);
+    return (struct extent){variables, squares, bound};
 }
 
 /* Rounds in float solve a slightly different program, and exact slopes then correct the solution.
@@ -126,7 +141,7 @@ static bool make_resident(struct solver *solver, const struct program *programs,
                            programs, count, error))
         return false;
     struct backend *backend = context_backend(solver->context, &workload, error);
-    struct extent extent = measure(programs, count);
+    struct extent extent = measure(solver, programs, count);
     return backend && resident_open(resident, backend, solver->x, &solver->kernel, error) &&
            resident_measure(
                resident, count > 0 && choose_precision(solver, &extent) == PRECISION_FLOAT, error);
@@ -209,7 +224,7 @@ static bool solve_batch(struct solver *solver, struct program *programs, int32_t
     struct resident *resident = &solver->resident;
     if (!isfinite(kernel_magnitude(&solver->kernel, resident->layout.largest_norm)))
         return fail_overflow(error);
-    struct extent extent = measure(programs, count);
+    struct extent extent = measure(solver, programs, count);
     struct wave wave = {.resident = resident,
                         .options = &solver->options,
                         .precision = choose_precision(solver, &extent),
@@ -223,8 +238,8 @@ static bool solve_batch(struct solver *solver, struct program *programs, int32_t
     if (resident->backend->reentrant)
         return solve_on_threads(solver, &wave, programs, count, &extent, error);
 
-    if (extent.variables > PARALLEL_VARIABLES && count > 1)
-        wave.threads = resident->backend->threads;
+    wave.threads = host_threads(solver, extent.variables, count);
+    wave.arena = &solver->arena;
     bool ok = wave_solve(&wave, programs, count, error);
     solver->entries += wave.entries;
     return ok;

@@ -14,48 +14,56 @@ static bool is_of_kind(const struct task *task, int kind)
     return task->request.at.count > 0 && (int)task->request.kind == kind;
 }
 
+/* Writes the request's rows, and after them the support vectors with their weights. Each list has
+ * one more place than there are vectors, as one more is written than is kept. */
+static void list_request(const struct task *task, int32_t *rows, double *weights)
+{
+    const struct sum_request *request = &task->request;
+    const struct program *program = task->program;
+    bool by_variable = request->kind == SUMS_AT_VARIABLES;
+    for (int32_t r = 0; r < request->at.count; r++)
+        rows[r] = by_variable ? task_row(task, row_at(request->at, r)) : row_at(request->at, r);
+    int32_t *basis = rows + request->at.count, vectors = 0;
+    for (int32_t v = 0; v < program->count; v++) {
+        basis[vectors] = by_variable ? task_row(task, v) : program->row[v];
+        weights[vectors] = program->beta[v];
+        vectors += program->beta[v] != 0;
+    }
+    basis[vectors] = rows[0]; /* so that the batch names no needless row */
+}
+
 /* Turns the requests of one kind into products whose bases are the support vectors. */
 static bool gather(struct batch *batch, struct wave *wave, int kind, struct pool *pool,
                    clsvm_error *error)
 {
-    size_t variables = 0, rows = 0;
-    for (const struct task *task = wave->tasks; task < wave->tasks + wave->count; task++)
+    struct place {
+        const struct task *task;
+        size_t rows, weights;
+    } *places = TAKE(pool, struct place, wave->count);
+    size_t weight_count = 0;
+    for (const struct task *task = wave->tasks; places && task < wave->tasks + wave->count; task++)
         if (is_of_kind(task, kind)) {
-            variables += (size_t)task->vectors + 1; /* one more is written than is kept */
-            rows += (size_t)task->request.at.count;
-            batch->count++;
+            places[batch->count++] = (struct place){task, batch->listed, weight_count};
+            batch->listed += (size_t)task->request.at.count + (size_t)task->vectors + 1;
+            weight_count += (size_t)task->vectors + 1;
+            wave->entries += (double)task->vectors * task->request.at.count;
         }
-    if (batch->count == 0)
-        return true;
-    struct product *product = batch->products = TAKE(pool, struct product, batch->count);
-    int32_t *next = batch->rows = TAKE(pool, int32_t, variables + rows);
-    double *weight = TAKE(pool, double, variables);
+    batch->products = TAKE(pool, struct product, batch->count);
+    batch->rows = TAKE(pool, int32_t, batch->listed);
+    double *weights = TAKE(pool, double, weight_count);
     if (!pool_ok(pool, error))
         return false;
-
-    for (const struct task *task = wave->tasks; task < wave->tasks + wave->count; task++) {
-        if (!is_of_kind(task, kind))
-            continue;
-        const struct sum_request *request = &task->request;
-        const struct program *program = task->program;
-        *product = (struct product){
-            .rows = {next, request->at.count}, .width = 1, .weights = weight, .out = request->sums};
-        for (int32_t r = 0; r < request->at.count; r++)
-            *next++ = kind == SUMS_AT_VARIABLES ? task_row(task, row_at(request->at, r))
-                                                : row_at(request->at, r);
-        int32_t vectors = 0;
-        for (int32_t v = 0; v < program->count; v++) {
-            next[vectors] = kind == SUMS_AT_VARIABLES ? task_row(task, v) : program->row[v];
-            weight[vectors] = program->beta[v];
-            vectors += program->beta[v] != 0;
-        }
-        product->basis = (struct row_list){next, vectors};
-        next += vectors;
-        weight += vectors;
-        wave->entries += (double)vectors * request->at.count;
-        product++;
+#pragma omp parallel for schedule(guided) num_threads(wave->threads) if (batch->count > 1)
+    for (int32_t p = 0; p < batch->count; p++) {
+        const struct task *task = places[p].task;
+        int32_t *rows = batch->rows + places[p].rows, count = task->request.at.count;
+        list_request(task, rows, weights + places[p].weights);
+        batch->products[p] = (struct product){{rows, count},
+                                              {rows + count, task->vectors},
+                                              1,
+                                              weights + places[p].weights,
+                                              task->request.sums};
     }
-    batch->listed = (size_t)(next - batch->rows);
     return true;
 }
 
@@ -111,7 +119,7 @@ static bool compute_kind(struct wave *wave, int kind, clsvm_error *error)
     struct pool pool = {0};
     struct batch batch = {0};
     bool ok = gather(&batch, wave, kind, &pool, error);
-    if (ok && batch.count > 0) {
+    if (ok) {
 
         const struct matrix *matrix;
         if (kind == SUMS_AT_VARIABLES && wave->table)
@@ -127,10 +135,18 @@ static bool compute_kind(struct wave *wave, int kind, clsvm_error *error)
     return ok;
 }
 
+static bool has_kind(const struct wave *wave, int kind)
+{
+    for (int32_t t = 0; t < wave->count; t++)
+        if (is_of_kind(&wave->tasks[t], kind))
+            return true;
+    return false;
+}
+
 bool compute_sums(struct wave *wave, clsvm_error *error)
 {
     for (int kind = 0; kind < SUM_KINDS; kind++)
-        if (!compute_kind(wave, kind, error))
+        if (has_kind(wave, kind) && !compute_kind(wave, kind, error))
             return false;
     return true;
 }

@@ -47,14 +47,17 @@ static void place_task(struct task *task, struct program *program, double *doubl
     task->active.high = task->high;
 }
 
-struct task *tasks_new(struct program *programs, int32_t count, struct pool *pool)
+struct task *tasks_new(struct program *programs, int32_t count, struct arena *arena,
+                       clsvm_error *error)
 {
-    size_t bytes = 0;
+    size_t bytes = (size_t)count * sizeof(struct task);
     for (int32_t t = 0; t < count; t++)
         bytes += array_bytes(&programs[t]);
-    struct task *tasks = TAKE(pool, struct task, count);
-    double *arrays = pool_take(pool, bytes, 1);
-    for (int32_t t = 0; tasks && arrays && t < count; t++) {
+    struct task *tasks = arena_room(arena, bytes, error);
+    if (!tasks)
+        return NULL;
+    double *arrays = (double *)(tasks + count);
+    for (int32_t t = 0; t < count; t++) {
         place_task(&tasks[t], &programs[t], arrays);
         arrays += array_bytes(&programs[t]) / sizeof(double);
     }
@@ -284,11 +287,11 @@ void task_settle(struct task *task, double reach)
     }
 }
 
-void task_report(const struct task *task)
+void task_report(const struct task *task, bool with_objective)
 {
     struct program *program = task->program;
     program->objective = 0;
-    for (int32_t v = 0; v < program->count; v++)
+    for (int32_t v = 0; with_objective && v < program->count; v++)
         if (program->beta[v] != 0)
             program->objective -= program->beta[v] * (program->target[v] + task->slope[v]) / 2;
     program->level[0] = task->standing.level[0];

@@ -7,6 +7,7 @@
 #define CLSVM_SOLVER_TASK_H
 
 #include "backend/backend.h"
+#include "base/arena.h"
 #include "solver/solver.h"
 #include "solver/standing.h"
 
@@ -85,8 +86,9 @@ static inline double task_rounding(const struct task *task)
     return task->noise * task->size;
 }
 
-/* A task for each program. Ask pool_ok() before using them. */
-struct task *tasks_new(struct program *programs, int32_t count, struct pool *pool);
+/* A task for each program, in the arena. */
+struct task *tasks_new(struct program *programs, int32_t count, struct arena *arena,
+                       clsvm_error *error);
 
 /* Sets the slopes as they are at beta = 0, and in doubt unless beta is that. */
 void task_begin(struct task *task);
@@ -121,6 +123,6 @@ int32_t task_violators(const struct task *task, double tolerance);
 void task_settle(struct task *task, double reach);
 
 /* Fills in the program's results. */
-void task_report(const struct task *task);
+void task_report(const struct task *task, bool with_objective);
 
 #endif

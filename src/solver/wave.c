@@ -286,11 +286,12 @@ static void begin_task(const struct wave *wave, struct task *task)
 bool wave_solve(struct wave *wave, struct program *programs, int32_t count, clsvm_error *error)
 {
     struct pool pool = {0};
+    struct arena own = {0};
     struct task **running = TAKE(&pool, struct task *, count);
     struct subproblem *batch = TAKE(&pool, struct subproblem, count);
-    wave->tasks = tasks_new(programs, count, &pool);
+    wave->tasks = tasks_new(programs, count, wave->arena ? wave->arena : &own, error);
     wave->count = count;
-    bool ok = pool_ok(&pool, error);
+    bool ok = wave->tasks && pool_ok(&pool, error);
     if (ok) {
         set_precision(wave, wave->precision);
         each_open_task(wave, begin_task);
@@ -300,10 +301,11 @@ bool wave_solve(struct wave *wave, struct program *programs, int32_t count, clsv
         ok = run_pass(wave, running, batch, error);
     ok = ok && (!wave->wants_objective || refresh_vectors(wave, error));
     for (int32_t t = 0; ok && t < count; t++)
-        task_report(&wave->tasks[t]);
+        task_report(&wave->tasks[t], wave->wants_objective);
     ok = ok && evaluate_probes(wave, error);
     drop_table(wave);
     drop_exact_rows(wave);
+    arena_free(&own);
     pool_free(&pool);
     return ok;
 }

@@ -15,6 +15,7 @@ struct wave {
     enum precision precision; /* of the rounds; raised if it proves too coarse */
     int threads;              /* for work on the host */
 
+    struct arena *arena; /* for the tasks, if it is to serve later waves too */
     bool wants_objective;
 
     /* If set, it is told how many more programs have finished, and the largest gap among the rest.
