@@ -152,6 +152,56 @@ START_TEST(every_build_matches_the_reference)
 }
 END_TEST
 
+/* Multiples of 1/255 from -top to top, with the six digits that a file gives them. */
+static struct csr pixel_csr(int32_t rows, int32_t columns, int32_t top)
+{
+    struct csr x = random_csr(rows, columns, 0.8);
+    for (int64_t e = 0; e < x.start[rows]; e++)
+        x.value[e] = round((random_int(2 * top + 1) - top) / 255.0 * 1e6) / 1e6;
+    return x;
+}
+
+static bool is_on_lattice(struct rig *rig, struct csr rows)
+{
+    const struct csr *x = rig_plan(rig, rows);
+    struct packed packed;
+    struct lattice lattice;
+    REQUIRE(pack_rows(&packed, &rig->layout, x, all_rows(x), rig->precision, 1, &test_error));
+    REQUIRE(lattice_find(&lattice, &packed, &rig->layout, THREADS, &test_error));
+    packed_free(&packed);
+    return lattice.step > 0;
+}
+
+START_TEST(only_small_multiples_are_multiplied_as_integers)
+{
+    static const clsvm_kernel kernels[] = {CLSVM_LINEAR, CLSVM_POLYNOMIAL, CLSVM_RBF};
+    struct rig rig = {.name = "lattice",
+                      .form = FORM_DENSE,
+                      .precision = PRECISION_FLOAT,
+                      .kernel = {.type = kernels[_i], .degree = 3},
+                      .context = open_context("cpu", 1)};
+    rig.backend = start_backend(rig.context);
+    struct csr pixels = pixel_csr(100, 2101, 255), stray = pixel_csr(100, 301, 255);
+    struct csr large = pixel_csr(100, 301, 5000); /* its sums would overflow */
+    stray.value[stray.start[99]] += 1e-3;
+    ck_assert(is_on_lattice(&rig, pixels));
+    ck_assert(!is_on_lattice(&rig, stray));
+    ck_assert(!is_on_lattice(&rig, large));
+
+    for (int set = 0; set < INSTRUCTIONS_COUNT && cpu_use_instructions(rig.backend, set); set++) {
+        check_shape(&rig, pixels, 55, 117);
+        const struct csr *x = rig_plan(&rig, stray);
+        struct loaded off = rig_load(&rig, x, all_rows(x));
+        struct loaded on = rig_load(&rig, x, (struct row_list){NULL, 99});
+        struct product product = random_product(all_rows(x), random_list(30, 99), 1);
+        check_products(&rig, &off, &on, &product, 1);
+        rig_release(&rig, &off);
+        rig_release(&rig, &on);
+    }
+    rig_close(&rig);
+}
+END_TEST
+
 /* Row r has the one feature r / 64, and meets a basis row of 0 for exp and of 1 for tanh. */
 static void check_function(struct backend *backend, clsvm_kernel type, enum precision precision)
 {
@@ -199,5 +249,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_build_matches_the_reference, 0, rig_first_opencl_variant());
+    tcase_add_loop_test(tests, only_small_multiples_are_multiplied_as_integers, 0, 3);
     tcase_add_test(tests, exp_and_tanh_are_right_to_a_few_ulps);
 }

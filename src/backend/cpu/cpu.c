@@ -46,6 +46,16 @@ static bool processor_has(enum instruction_set set)
     return set == INSTRUCTIONS_PORTABLE;
 }
 
+/* Whether its products of 16-bit integers are faster than those of floats. */
+static bool multiplies_pairs(enum instruction_set set)
+{
+#ifdef __x86_64__
+    if (set == INSTRUCTIONS_AVX512)
+        return __builtin_cpu_supports("avx512vnni");
+#endif
+    return set == INSTRUCTIONS_AVX2;
+}
+
 bool cpu_use_instructions(struct backend *backend, enum instruction_set set)
 {
     if (!processor_has(set))
@@ -80,6 +90,14 @@ static struct operands operands_of(const struct cpu *cpu, const struct kernel *k
         operands.kernel = *kernel;
     operands.value_time =
         value_time(resident->shape, operands.kernel.type, rows->precision, build->vector_bytes);
+
+    const struct lattice *a = &resident->lattice, *b = &((const struct cpu_matrix *)basis)->lattice;
+    if (a->step > 0 && b->step > 0 && kernel->type != CLSVM_LINEAR) {
+        operands.rows = &a->pairs;
+        operands.basis = &b->pairs;
+        operands.pair_unit = a->step * b->step;
+        operands.value_time /= 2;
+    }
     return operands;
 }
 
@@ -111,8 +129,10 @@ static struct matrix *load(struct backend *self, const struct layout *layout, co
         return NULL;
     matrix->shape = shape_of(layout);
     int threads = omp_in_parallel() ? 1 : self->threads;
-    return finish_matrix(self, matrix,
-                         pack_rows(&matrix->packed, layout, x, list, precision, threads, error));
+    bool made = pack_rows(&matrix->packed, layout, x, list, precision, threads, error) &&
+                (!multiplies_pairs(((struct cpu *)self)->instructions) ||
+                 lattice_find(&matrix->lattice, &matrix->packed, layout, threads, error));
+    return finish_matrix(self, matrix, made);
 }
 
 /* The arguments of an operation, for the items of its batch. */

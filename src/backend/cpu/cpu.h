@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "backend/cpu/costs.h"
+#include "backend/cpu/lattice.h"
 
 /* From the slowest to the fastest. */
 enum instruction_set {
@@ -29,6 +30,7 @@ struct cpu_matrix {
     struct matrix base;
     struct packed packed;
     struct shape shape;
+    struct lattice lattice;
 };
 
 /* Where kernel values come from: K(a row of `rows`, a row of `basis`). */
@@ -36,6 +38,7 @@ struct operands {
     const struct routines *routines, *double_routines; /* the first are of the rows' precision */
     struct kernel kernel;
     const struct packed *rows, *basis;
+    double pair_unit;  /* if not 0, those are lattices' pairs, whose products count in this unit */
     bool indexed;      /* sparse panels have an inverted index, and not a line for every column */
     int32_t lanes;     /* of a panel in a product */
     double value_time; /* about how many nanoseconds one value takes in a large product */

@@ -5,6 +5,8 @@ libcore_la_SOURCES += \
 	src/backend/cpu/cpu.h \
 	src/backend/cpu/crew.c \
 	src/backend/cpu/crew.h \
+	src/backend/cpu/lattice.c \
+	src/backend/cpu/lattice.h \
 	src/backend/cpu/product.c \
 	src/backend/cpu/product.h \
 	src/backend/cpu/rounds.c \

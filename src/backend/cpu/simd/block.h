@@ -102,9 +102,11 @@ static void measure(const struct panel *panel, const struct operands *operands, 
     const struct packed *matrix = operands->rows;
     if (matrix->form == FORM_DENSE) {
         if (by_differences(matrix))
-            measure_dense(panel, matrix, rows, true, out, stride);
+            measure_dense(panel, operands, rows, BY_DIFFERENCES, out, stride);
+        else if (HAS_PAIRS && operands->pair_unit > 0)
+            measure_dense(panel, operands, rows, BY_PAIRS, out, stride);
         else
-            measure_dense(panel, matrix, rows, false, out, stride);
+            measure_dense(panel, operands, rows, BY_PRODUCTS, out, stride);
         return;
     }
     for (int32_t r = 0; r < rows.count; r++, out += stride) {

@@ -49,18 +49,33 @@ static bool pack_dense(struct workspace *space, const struct packed *basis)
     return true;
 }
 
+enum method {
+    BY_PRODUCTS,
+    BY_DIFFERENCES, /* sums of squared differences instead of dot products */
+    BY_PAIRS        /* dot products of a lattice's rows */
+};
+
+INLINE vector add_term(enum method method, vector line, vector value, vector sum)
+{
+    if (method == BY_DIFFERENCES)
+        return multiply_add(line - value, line - value, sum);
+    return method == BY_PAIRS ? multiply_add_pairs(line, value, sum)
+                              : multiply_add(line, value, sum);
+}
+
 /* Some columns of some rows and of the panel. */
 struct pass {
     const real *rows[BLOCK_ROWS]; /* from the first column of the pass on, as are the lines */
     const vector *lines;
     size_t line_stride, columns;
+    real pair_unit;
     bool continues; /* adds to what an earlier pass left */
     vector *out;
     size_t out_stride;
 };
 
 INLINE void multiply_patch(const struct pass *pass, int32_t row, int height, int32_t first,
-                           int width, bool differences)
+                           int width, enum method method)
 {
     const real *const *rows = pass->rows + row;
     const vector *lines = pass->lines + (size_t)first * pass->line_stride;
@@ -75,42 +90,46 @@ INLINE void multiply_patch(const struct pass *pass, int32_t row, int height, int
     for (size_t c = 0; c < pass->columns; c++) {
         UNROLLED
         for (int r = 0; r < height; r++) {
-            vector value = splat(rows[r][c]);
+            vector value = load_splat(rows[r] + c);
             UNROLLED
-            for (int v = 0; v < width; v++) {
-                vector line = lines[v * pass->line_stride + c];
-                sums[r][v] = differences ? multiply_add(line - value, line - value, sums[r][v])
-                                         : multiply_add(line, value, sums[r][v]);
-            }
+            for (int v = 0; v < width; v++)
+                sums[r][v] = add_term(method, lines[v * pass->line_stride + c], value, sums[r][v]);
         }
     }
 
     size_t stride = pass->out_stride;
     bool continues = pass->continues;
+    real unit = pass->pair_unit;
     vector *out = pass->out + (size_t)row * stride + first;
     UNROLLED
     for (int r = 0; r < height; r++, out += stride) {
         UNROLLED
-        for (int v = 0; v < width; v++)
-            out[v] = continues ? out[v] + sums[r][v] : sums[r][v];
+        for (int v = 0; v < width; v++) {
+            vector sum = sums[r][v];
+            if (method == BY_PAIRS)
+                sum = unit * __builtin_convertvector((bit_vector)sum, vector);
+            out[v] = continues ? out[v] + sum : sum;
+        }
     }
 }
 
 INLINE void multiply_strip(const struct pass *pass, int32_t rows, int32_t first, int width,
-                           bool differences)
+                           enum method method)
 {
     int32_t row = 0;
     for (; row + PATCH_ROWS <= rows; row += PATCH_ROWS)
-        multiply_patch(pass, row, PATCH_ROWS, first, width, differences);
+        multiply_patch(pass, row, PATCH_ROWS, first, width, method);
     for (; row < rows; row++)
-        multiply_patch(pass, row, 1, first, width, differences);
+        multiply_patch(pass, row, 1, first, width, method);
 }
 
-/* Dot products, or sums of squared differences, of at most BLOCK_ROWS rows. */
-INLINE void measure_dense(const struct panel *panel, const struct packed *matrix, struct span rows,
-                          bool differences, vector *out, size_t stride)
+/* For at most BLOCK_ROWS rows. */
+INLINE void measure_dense(const struct panel *panel, const struct operands *operands,
+                          struct span rows, enum method method, vector *out, size_t stride)
 {
+    const struct packed *matrix = operands->rows;
     struct pass pass;
+    pass.pair_unit = (real)operands->pair_unit;
     pass.line_stride = (size_t)matrix->columns;
     pass.out = out;
     pass.out_stride = stride;
@@ -124,11 +143,11 @@ INLINE void measure_dense(const struct panel *panel, const struct packed *matrix
 
         int32_t v = 0;
         for (; v + PATCH_VECTORS <= panel->vectors; v += PATCH_VECTORS)
-            multiply_strip(&pass, rows.count, v, PATCH_VECTORS, differences);
+            multiply_strip(&pass, rows.count, v, PATCH_VECTORS, method);
         for (; PATCH_VECTORS > 2 && v + 2 <= panel->vectors; v += 2)
-            multiply_strip(&pass, rows.count, v, 2, differences);
+            multiply_strip(&pass, rows.count, v, 2, method);
         if (v < panel->vectors)
-            multiply_strip(&pass, rows.count, v, 1, differences);
+            multiply_strip(&pass, rows.count, v, 1, method);
         done += pass.columns;
     } while (done < pass.line_stride);
 }

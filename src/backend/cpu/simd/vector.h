@@ -50,6 +50,14 @@ INLINE vector splat(real x)
     return x - (vector){0};
 }
 
+/* It keeps any bits as they are. */
+INLINE vector load_splat(const real *from)
+{
+    lane_bits bits;
+    memcpy(&bits, from, sizeof bits);
+    return (vector)(bits + (bit_vector){0});
+}
+
 INLINE vector load_unaligned(const real *from)
 {
     vector x;
@@ -68,6 +76,26 @@ INLINE vector multiply_add(vector a, vector b, vector c)
     return a * b + c;
 #endif
 }
+
+#if REAL_BITS == 32 && VECTOR_BITS > 128
+#define HAS_PAIRS 1
+
+/* Takes each lane of a and b as two 16-bit integers, and adds both products to the 32-bit integer
+ * in c. In 512 bits it needs VNNI, which the rest of that build must not use. */
+INLINE vector multiply_add_pairs(vector a, vector b, vector c)
+{
+#if VECTOR_BITS == 512
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+#else /* gcc would gather all of a patch's products before it adds any */
+    vector products;
+    __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+x"(c), "=&x"(products) : "x"(a), "x"(b));
+#endif
+    return c;
+}
+#else
+#define HAS_PAIRS 0
+#define multiply_add_pairs multiply_add
+#endif
 
 /* a > b ? yes : no, in each lane. */
 INLINE vector if_greater(vector a, vector b, vector yes, vector no)
