@@ -9,12 +9,14 @@
  * times the errors that occur, so the true gap is within a few percent of the reported one. */
 static const double TRUSTED_SHARE = 0.25;
 
-/* Noise that is estimated at this many tolerances is measured: on so many slopes, and then set to a
- * multiple of their worst error. */
+/* Noise is measured on one active variable in so many, within limits, and then set to a multiple of
+ * their worst error. It always is if the estimate is CALIBRATE_FROM tolerances. */
 enum {
-    CALIBRATE_FROM = 30,
-    CALIBRATION_ROWS = 512,
-    CALIBRATION_MARGIN = 6
+    CALIBRATION_SPACING = 8,
+    FEWEST_CALIBRATION_ROWS = 128,
+    MOST_CALIBRATION_ROWS = 512,
+    CALIBRATION_MARGIN = 6,
+    CALIBRATE_FROM = 30
 };
 
 /* How far a slope can move when the weight vector moves by 1, by Cauchy and Schwarz. */
@@ -31,6 +33,11 @@ static double fresh_noise(const struct wave *wave, const struct task *task)
 {
     /* In double there is nothing better to compare with. */
     return wave->precision == PRECISION_FLOAT ? task_rounding(task) : 0;
+}
+
+static bool needs_exact_check(const struct wave *wave, const struct task *task)
+{
+    return 3 * fresh_noise(wave, task) > TRUSTED_SHARE * wave->options->tolerance;
 }
 
 /* A request for the variables listed in task->variable. Between passes the task's other active
@@ -53,7 +60,7 @@ static struct sum_request choose_refresh(const struct wave *wave, struct task *t
     int32_t stale = task_list_suspects(task, MAX(3 * noise, trusted), tolerance);
     bool exact = gap <= tolerance || (gap <= noise * (task->calibrated ? 4 : 0.25) &&
                                       task->program->outcome == OUTCOME_SOLVED);
-    if (stale > 0 || !exact || 3 * noise <= trusted)
+    if (stale > 0 || !exact || !needs_exact_check(wave, task))
         return request_for(task, stale, false);
     return request_for(task, task_list_suspects(task, trusted, tolerance), true);
 }
@@ -105,19 +112,28 @@ bool refresh_slopes(struct wave *wave, clsvm_error *error)
     return true;
 }
 
-/* The estimate of noise takes every kernel value to be as large as the largest. Where that would
- * put many slopes in doubt, some active ones are computed in float and in double, and compared. */
+/* The estimate of noise takes every kernel value to be as large as the largest. That is dear if it
+ * puts many slopes in doubt, or calls for an exact check in which most rows take part. */
+static bool worth_calibrating(const struct wave *wave, const struct task *task)
+{
+    double noise = fresh_noise(wave, task), tolerance = wave->options->tolerance;
+    if (task->calibrated || task->active.count < CALIBRATION_SPACING * FEWEST_CALIBRATION_ROWS)
+        return false;
+    return noise > CALIBRATE_FROM * tolerance ||
+           (needs_exact_check(wave, task) && task->vectors > task->program->count / 3 &&
+            task->active.count > task->vectors / 2);
+}
+
+/* Some active slopes are computed in float and in double, and compared. */
 static void request_rough_sample(const struct wave *wave, struct task *task)
 {
-    task->request = (struct sum_request){0};
-    if (task->calibrated || task->active.count < 4 * CALIBRATION_ROWS ||
-        fresh_noise(wave, task) <= CALIBRATE_FROM * wave->options->tolerance)
-        return;
-    for (int32_t s = 0; s < CALIBRATION_ROWS; s++)
-        task->row[s] =
-            task->program->row[task->variable[(int64_t)s * task->active.count / CALIBRATION_ROWS]];
-    task->request =
-        (struct sum_request){SUMS_AT_ROWS, {task->row, CALIBRATION_ROWS}, task->active.slope};
+    int32_t active = task->active.count;
+    int32_t rows = worth_calibrating(wave, task)
+                       ? MIN(active / CALIBRATION_SPACING, MOST_CALIBRATION_ROWS)
+                       : 0;
+    for (int32_t s = 0; s < rows; s++)
+        task->row[s] = task->program->row[task->variable[(int64_t)s * active / rows]];
+    task->request = (struct sum_request){SUMS_AT_ROWS, {task->row, rows}, task->active.slope};
 }
 
 static void request_exact_sample(const struct wave *wave, struct task *task)
@@ -131,7 +147,7 @@ static void calibrate_and_settle(const struct wave *wave, struct task *task)
 {
     if (task->request.at.count > 0) {
         double worst = 0;
-        for (int32_t s = 0; s < CALIBRATION_ROWS; s++)
+        for (int32_t s = 0; s < task->request.at.count; s++)
             worst = MAX(worst, fabs(task->active.slope[s] - task->active.beta[s]));
         task->noise *= MIN(1, CALIBRATION_MARGIN * worst / fresh_noise(wave, task));
         task->calibrated = true;
