@@ -66,7 +66,7 @@ struct backend_operations {
     bool (*improve)(struct backend *self, const struct kernel *kernel, const struct matrix *matrix,
                     struct subproblem *subproblems, int32_t count, clsvm_error *error);
 
-    /* About how long one kernel value takes in a large product, in units of one read from a table.
+    /* About how long one kernel value takes in a large product, in reads of a float from a table.
      * It depends on nothing but its arguments and the device: not on threads, not on a clock. */
     double (*entry_cost)(const struct backend *self, const struct kernel *kernel,
                          const struct layout *layout, enum precision precision);
@@ -84,8 +84,9 @@ struct backend {
     int32_t set_size;   /* variables in a working set */
     double step_cost;   /* of one two-variable step, in the units of entry_cost() */
 
-    /* If set, the threads of an OpenMP team may call the operations at once, and each call then
-     * keeps to its own thread. Such a back end wants a program for each thread, not a batch. */
+    /* If set, the threads of an OpenMP team may call the operations at once. A call then starts no
+     * threads, but the team's idle ones may join it. Such a back end wants a program for each
+     * thread, not a batch. */
     bool reentrant;
 
     double build_seconds; /* spent so far on building kernels */

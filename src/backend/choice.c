@@ -1,5 +1,6 @@
 #include "backend/choice.h"
 
+#include "backend/cpu/costs.h"
 #include "backend/opencl/opencl.h"
 #include "base/clock.h"
 
@@ -12,16 +13,17 @@
 static const double GPU_START = 0.42;
 static const double GPU_CALL = 0.005;
 
-/* On one core of a server: the unit of entry_cost(), and what a step takes beyond the GPU's time.
- */
-static const double READ_SECONDS = 0.62e-9;
-static const double STEP_SECONDS = 0.3e-6;
+/* A server's core, in a whole job, against the products that costs.h was fitted to. */
+static const double SLOWNESS = 3.8;
+
+/* What a step takes beyond the GPU's time. */
+static const double STEP_SECONDS = 0.8e-6;
 
 /* The linear kernel's weight vector costs a pass over the rows for about this many kernel rows. */
-static const double ROWS_PER_SWEEP = 40;
+static const double ROWS_PER_SWEEP = 90;
 
 /* Writing a value into a table, whose memory is fresh, in reads. */
-static const double TABLE_WRITE = 12;
+static const double TABLE_WRITE = 5;
 
 static bool parse_wish(struct choice *choice, const char *name)
 {
@@ -138,7 +140,7 @@ static double cpu_seconds(const struct choice *choice, const struct workload *wo
                                     : 0;
     else if (workload->table_values > 0)
         reads = MIN(reads, workload->table_values * (cost + TABLE_WRITE) + workload->kernel_values);
-    return reads * READ_SECONDS / pow(cpu->threads, 0.85) +
+    return reads * SLOWNESS * TABLE_READ_TIME * 1e-9 / pow(cpu->threads, 0.85) +
            workload->steps * STEP_SECONDS / CLAMP(workload->programs, 1, cpu->threads);
 }
 

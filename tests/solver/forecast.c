@@ -3,7 +3,7 @@
 #include "tests/support/support.h"
 
 enum {
-    ROWS = 16000
+    ROWS = 30000
 };
 
 static const struct kernel KERNEL = {.type = CLSVM_RBF, .gamma = 1};
@@ -44,7 +44,7 @@ static bool wants_device(const char *device, int32_t rows, bool noisy)
 START_TEST(size_decides_small_and_large_jobs)
 {
     ck_assert(!wants_device("auto", 300, true));
-    ck_assert(wants_device("auto", 20 * ROWS, false));
+    ck_assert(wants_device("auto", 10 * ROWS, false));
 }
 END_TEST
 
