@@ -57,12 +57,16 @@ static struct sum_request choose_refresh(const struct wave *wave, struct task *t
 {
     double tolerance = wave->options->tolerance, trusted = TRUSTED_SHARE * tolerance;
     double noise = fresh_noise(wave, task), gap = task->standing.gap;
-    int32_t stale = task_list_suspects(task, MAX(3 * noise, trusted), tolerance);
+    int32_t stale = task_list_suspects(task, MAX(3 * noise, trusted), 0, tolerance);
     bool exact = gap <= tolerance || (gap <= noise * (task->calibrated ? 4 : 0.25) &&
                                       task->program->outcome == OUTCOME_SOLVED);
     if (stale > 0 || !exact || !needs_exact_check(wave, task))
         return request_for(task, stale, false);
-    return request_for(task, task_list_suspects(task, trusted, tolerance), true);
+    /* Exact slopes move the standing a little. The slack takes along those that this would bring
+     * up, which would otherwise cost a call of their own. */
+    bool any = task_list_suspects(task, trusted, 0, tolerance) > 0;
+    return request_for(task, any ? task_list_suspects(task, trusted, tolerance, tolerance) : 0,
+                       true);
 }
 
 static void open_refresh(const struct wave *wave, struct task *task)

@@ -133,7 +133,7 @@ static double band_between_passes(const struct task *task, double tolerance)
     return band * MIN(sqrt(violators / (FEW_VIOLATORS * task->vectors)), 1);
 }
 
-int32_t task_list_suspects(struct task *task, double trusted, double tolerance)
+int32_t task_list_suspects(struct task *task, double trusted, double slack, double tolerance)
 {
     const struct wanted wanted =
         wanted_within(&task->standing, band_between_passes(task, tolerance));
@@ -142,7 +142,7 @@ int32_t task_list_suspects(struct task *task, double trusted, double tolerance)
     for (int32_t v = 0; v < all.count; v++) {
         task->variable[count] = v;
         count += (task->doubt[v] > trusted) &
-                 is_wanted(&wanted, all.state[v], all.slope[v], task->doubt[v]);
+                 is_wanted(&wanted, all.state[v], all.slope[v], task->doubt[v] + slack);
     }
     return count;
 }
