@@ -10,7 +10,7 @@
 
 /* What a GPU adds to a command, in seconds: starting the driver and closing it again; and what it
  * adds to each job once it runs. */
-static const double GPU_START = 0.42;
+static const double GPU_START = 0.48;
 static const double GPU_CALL = 0.005;
 
 /* A server's core, in a whole job, against the products that costs.h was fitted to. */
@@ -140,7 +140,8 @@ static double cpu_seconds(const struct choice *choice, const struct workload *wo
                                     : 0;
     else if (workload->table_values > 0)
         reads = MIN(reads, workload->table_values * (cost + TABLE_WRITE) + workload->kernel_values);
-    return reads * SLOWNESS * TABLE_READ_TIME * 1e-9 / pow(cpu->threads, 0.85) +
+    double speedup = pow(cpu->threads, workload->programs > 1 ? 0.95 : 0.85);
+    return reads * SLOWNESS * TABLE_READ_TIME * 1e-9 / speedup +
            workload->steps * STEP_SECONDS / CLAMP(workload->programs, 1, cpu->threads);
 }
 
