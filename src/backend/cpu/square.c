@@ -45,9 +45,9 @@ static bool fill_band(void *argument, int32_t task, struct workspace *space)
 {
     const struct square *square = argument;
     const struct routines *routines = square->operands->routines;
-    struct span basis = sub_span(square->rows, task / square->bands * square->lanes, square->lanes);
-    struct span band =
-        sub_span(square->rows, task % square->bands * square->band_rows, square->band_rows);
+    int64_t panel = task / square->bands, number = task % square->bands;
+    struct span basis = sub_span(square->rows, panel * square->lanes, square->lanes);
+    struct span band = sub_span(square->rows, number * square->band_rows, square->band_rows);
     for (int32_t done = MAX(basis.first - band.first, 0); done < band.count; done += BLOCK_ROWS) {
         if (space->packed_from != basis.first && !routines->pack(space, square->operands, basis))
             return false;

@@ -63,16 +63,20 @@ static bool pack(struct workspace *space, const struct operands *operands, struc
 /* A power of two that, as a divisor, brings weights of any size within float's range. */
 static inline double scale_of(const double *weights, int32_t count)
 {
-    double largest = DBL_MIN;
-#pragma omp simd reduction(max : largest)
-    for (int32_t i = 0; i < count; i++)
-        largest = MAX(largest, fabs(weights[i]));
-    union {
-        double value;
+    enum {
+        FRACTION_BITS = DBL_MANT_DIG - 1
+    };
+    int32_t exponent = 1; /* DBL_MIN's */
+#pragma omp simd reduction(max : exponent)
+    for (int32_t i = 0; i < count; i++) {
         uint64_t bits;
-    } scale = {largest};
-    scale.bits &= ~0ULL << (DBL_MANT_DIG - 1);
-    return scale.value;
+        memcpy(&bits, &weights[i], sizeof bits);
+        exponent = MAX(exponent, (int32_t)(bits << 1 >> (FRACTION_BITS + 1)));
+    }
+    uint64_t bits = (uint64_t)exponent << FRACTION_BITS;
+    double scale;
+    memcpy(&scale, &bits, sizeof scale);
+    return scale;
 }
 
 static bool weigh(struct workspace *space, const double *weights, int32_t width, size_t stride)

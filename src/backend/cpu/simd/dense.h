@@ -59,8 +59,11 @@ INLINE vector add_term(enum method method, vector line, vector value, vector sum
 {
     if (method == BY_DIFFERENCES)
         return multiply_add(line - value, line - value, sum);
-    return method == BY_PAIRS ? multiply_add_pairs(line, value, sum)
-                              : multiply_add(line, value, sum);
+#if HAS_PAIRS
+    if (method == BY_PAIRS)
+        return multiply_add_pairs(line, value, sum);
+#endif
+    return multiply_add(line, value, sum);
 }
 
 /* Some columns of some rows and of the panel. */

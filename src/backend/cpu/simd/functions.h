@@ -72,7 +72,7 @@ struct decay {
 
 INLINE struct decay decay_of(double gamma)
 {
-    return (struct decay){splat((real)(-gamma * M_LOG2E)), splat((real)(-EXP_FLOOR / gamma))};
+    return (struct decay){splat((real)(-gamma * M_LOG2E)), splat((real)(-EXP_FLOOR / fabs(gamma)))};
 }
 
 /* In place, for x from 0 up. The error is about an ulp of the result plus an ulp of gamma x. */

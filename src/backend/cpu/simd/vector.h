@@ -94,7 +94,6 @@ INLINE vector multiply_add_pairs(vector a, vector b, vector c)
 }
 #else
 #define HAS_PAIRS 0
-#define multiply_add_pairs multiply_add
 #endif
 
 /* a > b ? yes : no, in each lane. */
