@@ -63,19 +63,15 @@ static bool pack(struct workspace *space, const struct operands *operands, struc
 /* A power of two that, as a divisor, brings weights of any size within float's range. */
 static inline double scale_of(const double *weights, int32_t count)
 {
-    enum {
-        FRACTION_BITS = DBL_MANT_DIG - 1
-    };
-    int32_t exponent = 1; /* DBL_MIN's */
-#pragma omp simd reduction(max : exponent)
+    const uint64_t exponent_bits = 0x7FFULL << (DBL_MANT_DIG - 1);
+    uint64_t largest = 1ULL << (DBL_MANT_DIG - 1); /* DBL_MIN */
     for (int32_t i = 0; i < count; i++) {
         uint64_t bits;
         memcpy(&bits, &weights[i], sizeof bits);
-        exponent = MAX(exponent, (int32_t)(bits << 1 >> (FRACTION_BITS + 1)));
+        largest = MAX(largest, bits & exponent_bits);
     }
-    uint64_t bits = (uint64_t)exponent << FRACTION_BITS;
     double scale;
-    memcpy(&scale, &bits, sizeof scale);
+    memcpy(&scale, &largest, sizeof scale);
     return scale;
 }
 
