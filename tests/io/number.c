@@ -197,7 +197,10 @@ START_TEST(ignores_the_locale)
     /* localedef complains of the categories that are left out, and still writes this one. */
     write_file("comma.def", "LC_NUMERIC\ndecimal_point \"<U002C>\"\nthousands_sep \"\"\n"
                             "grouping -1\nEND LC_NUMERIC\n");
-    ck_assert_int_ne(system("localedef -c -i comma.def ./comma >localedef.log 2>&1"), -1);
+    /* A minimal system has no character maps. */
+    write_file("comma.map",
+               "<code_set_name> ASCII\nCHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n");
+    ck_assert_int_ne(system("localedef -c -f ./comma.map -i comma.def ./comma >log 2>&1"), -1);
     setenv("LOCPATH", ".", 1);
     ck_assert_ptr_nonnull(setlocale(LC_NUMERIC, "comma"));
     ck_assert_str_eq(localeconv()->decimal_point, ",");
