@@ -23,10 +23,10 @@ static const double NARROW_MARGIN = 0.02, WIDEST_MARGIN = 0.2;
 /* Above this share of rows in doubt, float has cost more than it saved. */
 static const double MOST_DOUBT = 0.3;
 
-/* A second pass, and loading each entry of the vectors for it, in solver steps of a microsecond. */
+/* A second pass, and loading each entry of the vectors for it, in the time of a solver's step. */
 static const double PASS_STEPS = 500, ENTRY_STEPS = 0.002;
 
-/* A slab takes about half a second, unless that leaves too few rows to keep a device busy. */
+/* A slab takes up to half a second, unless that leaves too few rows to keep a device busy. */
 static const double SLAB_STEPS = 500000, FULL_SPEED_ROWS = 2048;
 
 struct clsvm_predictor {

@@ -16,7 +16,7 @@ enum {
     TABLE_MEMORY_SHARE = 4 /* by default tables may take one part in this many */
 };
 
-/* Sparse rows are faster up to a density of 0.45 with 16 columns, and of 0.2 with 3,000. */
+/* An entry costs about three times what a column of a dense row does. */
 static const double DENSE_FROM = 0.3;
 
 /* Products with the linear kernel go through a normal, which leaves mainly the tile to pay for. */
