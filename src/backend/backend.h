@@ -11,7 +11,10 @@ struct matrix {
     enum form form;
     enum precision precision;
     int32_t rows;
-    double largest_norm; /* as in struct packed */
+
+    /* As in struct packed, and on the host. A table has no norms. */
+    double largest_norm;
+    const double *norms;
 };
 
 /* out[w][r] = the sum over b of K(rows[r], basis[b]) weights[w][b], for each w below width. */

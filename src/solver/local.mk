@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/solver/momentum.c src/solver/momentum.h \
 	src/solver/refresh.c src/solver/refresh.h \
 	src/solver/resident.c src/solver/resident.h \
+	src/solver/rounding.c src/solver/rounding.h \
 	src/solver/solver.c src/solver/solver.h \
 	src/solver/standing.c src/solver/standing.h \
 	src/solver/sums.c src/solver/sums.h \

@@ -122,7 +122,7 @@ static bool compute_kind(struct wave *wave, int kind, clsvm_error *error)
     if (ok) {
 
         const struct matrix *matrix;
-        if (kind == SUMS_AT_VARIABLES && wave->table)
+        if (kind == SUMS_AT_VARIABLES)
             matrix = wave->table;
         else if (kind == SUMS_EXACT && wave->precision == PRECISION_FLOAT)
             matrix = exact_rows(wave, &batch, &pool, error);

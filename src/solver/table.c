@@ -43,7 +43,7 @@ static void point_into_table(struct wave *wave, const struct row_list *blocks)
 {
     for (int32_t t = 0, at = 0; t < wave->count; at += blocks[t++].count) {
         struct task *task = &wave->tasks[t];
-        task->table_at = wave->table_lasts ? at : NO_TABLE;
+        task->table_at = wave->table_lasts && !task->finished ? at : NO_TABLE;
         for (int32_t a = 0; task->running && a < task->active.count; a++)
             task->row[a] = at + (wave->table_lasts ? task->variable[a] : a);
     }

@@ -14,8 +14,8 @@
 /* A wish for K beta at some places. */
 struct sum_request {
     enum {
-        SUMS_AT_VARIABLES, /* in the precision of the rounds, from their table if it is lasting */
-        SUMS_AT_ROWS,      /* in that precision too */
+        SUMS_AT_VARIABLES, /* from the wave's lasting table */
+        SUMS_AT_ROWS,      /* in the precision of the rounds */
         SUMS_EXACT,        /* at rows, in double */
         SUM_KINDS
     } kind;
@@ -61,12 +61,13 @@ struct task {
     int32_t streak;      /* epochs in a row that lowered the objective */
     int32_t idle_epochs; /* in a row that did not lower the objective */
 
-    double noise;     /* the error of a slope for each unit of the 2-norm of beta */
-    bool calibrated;  /* the noise was measured, not estimated */
-    int32_t setbacks; /* how often rounding has undone a pass */
-    double best_gap;  /* between passes */
-    bool running;     /* its pass is not over */
-    bool overflowed;  /* a slope is not finite */
+    double noise;      /* the error of a slope for each unit of the 2-norm of beta */
+    bool calibrated;   /* the noise was measured, not estimated */
+    double unmeasured; /* how far beta has moved since then */
+    int32_t setbacks;  /* how often rounding has undone a pass */
+    double best_gap;   /* between passes */
+    bool running;      /* its pass is not over */
+    bool overflowed;   /* a slope is not finite */
     bool finished;
 };
 

@@ -83,10 +83,29 @@ START_TEST(outliers_that_the_sample_misses)
 }
 END_TEST
 
+/* Float serves the other rows so well that an even sample would show no need for an exact check. */
+START_TEST(far_cluster_among_many_support_vectors)
+{
+    random_restart((uint64_t)_i);
+    clsvm_data *data = random_data(2400, 20, 1, 2);
+    for (int32_t r = 0; r < 2400; r++)
+        data->labels[r] = 1 + random_int(2);
+    for (int32_t r = 101; r < 2400; r += 401)
+        for (int64_t e = data->x.start[r]; e < data->x.start[r + 1]; e++)
+            data->x.value[e] = 9 + data->x.value[e] / 20;
+    clsvm_options options = clsvm_default_options();
+    options.cost = 30;
+    options.gamma = 0.6;
+    judge_on("cpu", data, &options);
+    clsvm_data_free(data);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_type_and_shape_on_the_cpu, 0, 5 * COUNT_OF(SHAPES));
     tcase_add_loop_test(tests, each_type_on_opencl, 0, 5);
     tcase_add_test(tests, threads_do_not_change_the_model);
     tcase_add_loop_test(tests, outliers_that_the_sample_misses, 0, 4);
+    tcase_add_loop_test(tests, far_cluster_among_many_support_vectors, 0, 4);
 }

@@ -113,8 +113,8 @@ static void release(struct backend *self, struct matrix *matrix)
 static struct matrix *finish_matrix(struct backend *self, struct cpu_matrix *matrix, bool made)
 {
     const struct packed *packed = &matrix->packed;
-    matrix->base =
-        (struct matrix){packed->form, packed->precision, packed->rows, packed->largest_norm};
+    matrix->base = (struct matrix){packed->form, packed->precision, packed->rows,
+                                   packed->largest_norm, packed->norms};
     if (made)
         return &matrix->base;
     release(self, &matrix->base);

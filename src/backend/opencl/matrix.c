@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 void opencl_release(struct backend *backend, struct matrix *matrix)
 {
@@ -15,6 +16,7 @@ void opencl_release(struct backend *backend, struct matrix *matrix)
     buffer_free(&self->device, &own->start);
     buffer_free(&self->device, &own->index);
     buffer_free(&self->device, &own->norms);
+    free(own->host_norms);
     free(own->ranks);
     free(own);
 }
@@ -30,10 +32,13 @@ static struct matrix *finish_matrix(struct opencl *self, struct device_matrix *o
     return NULL;
 }
 
-/* Sends what the kernels add to a distance, as reals. The host's arrays are used up. */
+/* Keeps the norms, and sends what the kernels add to a distance. `outside` is used up. */
 static void send_norms(struct device *device, struct device_matrix *own,
                        const struct packed *packed)
 {
+    own->host_norms = NEW(double, packed->rows, &device->error);
+    if (own->host_norms)
+        memcpy(own->host_norms, packed->norms, (size_t)packed->rows * sizeof(double));
     enum precision precision = packed->precision;
     const void *norms = precision == PRECISION_DIFFERENCES ? packed->outside : packed->norms;
     if (precision == PRECISION_FLOAT) {
@@ -126,7 +131,8 @@ struct matrix *opencl_load(struct backend *backend, const struct layout *layout,
         load_packed(device, own, &packed);
     if (device_ok(device) && layout->form != FORM_TABLE)
         send_norms(device, own, &packed);
-    own->matrix = (struct matrix){layout->form, precision, list.count, packed.largest_norm};
+    own->matrix =
+        (struct matrix){layout->form, precision, list.count, packed.largest_norm, own->host_norms};
     own->stride = packed.stride;
     own->entry_cost = form_cost(layout, precision);
     return finish_matrix(self, own, &packed.pool, error);
@@ -173,10 +179,10 @@ struct matrix *opencl_tabulate(struct backend *backend, const struct kernel *ker
     }
     double magnitude = matrix->form == FORM_TABLE ? matrix->largest_norm
                                                   : kernel_magnitude(kernel, matrix->largest_norm);
-    *own =
-        (struct device_matrix){.matrix = {FORM_TABLE, matrix->precision, (int32_t)total, magnitude},
-                               .entry_cost = 1,
-                               .tabulated = true};
+    *own = (struct device_matrix){
+        .matrix = {FORM_TABLE, matrix->precision, (int32_t)total, magnitude, NULL},
+        .entry_cost = 1,
+        .tabulated = true};
     buffer_fit(device, &own->values, entries * real_size(matrix->precision));
     self->table_bytes_used += own->values.bytes;
 

@@ -42,6 +42,7 @@ struct device_matrix {
     double entry_cost; /* in table reads */
     bool tabulated;
     struct buffer values, start, index, norms;
+    double *host_norms;
     uint8_t *ranks; /* on the host, if sparse: by row, from 0 for the longest to LENGTH_RANKS - 1 */
 };
 

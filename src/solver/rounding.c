@@ -1,0 +1,113 @@
+#include "solver/rounding.h"
+
+#include "solver/sums.h"
+
+#include <math.h>
+
+/* The variables are cut into stretches, and each gives a row for each kind of exposure. */
+enum {
+    EXPOSURES = 3,
+    STRETCH_VECTORS = 8 * EXPOSURES,
+    FEWEST_STRETCHES = 42,
+    MOST_STRETCHES = 170,
+    FEWEST_VARIABLES = FEWEST_STRETCHES * STRETCH_VECTORS
+};
+
+/* The noise is set to this multiple of the worst error. */
+static const double MARGIN = 6;
+
+/* An estimate of this many tolerances would put too many slopes in doubt. */
+static const double DEAR_ESTIMATE = 30;
+
+static const double *norms_of(const struct wave *wave)
+{
+    return wave->precision == PRECISION_FLOAT ? wave->resident->matrices[PRECISION_FLOAT]->norms
+                                              : NULL;
+}
+
+static bool wants_calibration(const struct wave *wave, const struct task *task)
+{
+    double tolerance = wave->options->tolerance;
+    bool closing = task->standing.gap <= 2 * tolerance;
+    if (!norms_of(wave) || task->program->count < FEWEST_VARIABLES)
+        return false;
+    /* Rows that were idle at the last measure may be the worst now, so a verdict needs a new one.
+     */
+    if (task->calibrated)
+        return closing && resident_noise(wave->resident, PRECISION_FLOAT) * task->unmeasured >
+                              trusted_doubt(wave);
+    if (fresh_doubt(wave, task) > DEAR_ESTIMATE * tolerance)
+        return task->active.count >= FEWEST_VARIABLES;
+    /* The exact check is dear too, if most rows would take part in it. */
+    return closing && needs_exact_check(wave, task) && task->vectors > task->program->count / 3 &&
+           task->active.count > task->vectors / 2;
+}
+
+/* A slope's error grows with the length of its row, and with the coefficients near it. */
+static void pick_exposed(const struct program *program, const double *norms, int32_t begin,
+                         int32_t end, int32_t rows[EXPOSURES])
+{
+    double worst[EXPOSURES] = {-1, -1, -1};
+    for (int32_t v = begin; v < end; v++) {
+        double norm = norms[program->row[v]], size = fabs(program->beta[v]);
+        double exposure[EXPOSURES] = {norm, size, size * norm};
+        for (int e = 0; e < EXPOSURES; e++)
+            if (v == begin || exposure[e] > worst[e]) {
+                worst[e] = exposure[e];
+                rows[e] = program->row[v];
+            }
+    }
+}
+
+/* Between passes the task's active arrays are free, but for `variable`. */
+static void request_in_float(const struct wave *wave, struct task *task)
+{
+    task->request = (struct sum_request){0};
+    task->unmeasured += sqrt(MAX(task->travel, 0));
+    if (!wants_calibration(wave, task))
+        return;
+    int64_t count = task->program->count;
+    int32_t stretches = CLAMP(task->vectors / STRETCH_VECTORS, FEWEST_STRETCHES, MOST_STRETCHES);
+    for (int64_t s = 0; s < stretches; s++)
+        pick_exposed(task->program, norms_of(wave), (int32_t)(s * count / stretches),
+                     (int32_t)((s + 1) * count / stretches), task->row + s * EXPOSURES);
+    task->request =
+        (struct sum_request){SUMS_AT_ROWS, {task->row, stretches * EXPOSURES}, task->active.slope};
+}
+
+static void request_in_double(const struct wave *wave, struct task *task)
+{
+    (void)wave;
+    task->request.kind = SUMS_EXACT;
+    task->request.sums = task->active.beta;
+}
+
+static void compare_answers(const struct wave *wave, struct task *task)
+{
+    if (task->request.at.count == 0 || task->size == 0)
+        return;
+    double worst = 0;
+    for (int32_t r = 0; r < task->request.at.count; r++)
+        worst = MAX(worst, fabs(task->active.slope[r] - task->active.beta[r]));
+    double noise =
+        MIN(MARGIN * worst / task->size, resident_noise(wave->resident, PRECISION_FLOAT));
+    if (task->calibrated)
+        noise = MAX(noise, task->noise);
+    for (int32_t v = 0; noise > task->noise && v < task->program->count; v++)
+        task->doubt[v] += (noise - task->noise) * task->size;
+    task->noise = noise;
+    task->calibrated = true;
+    task->unmeasured = 0;
+}
+
+bool calibrate_noise(struct wave *wave, clsvm_error *error)
+{
+    each_open_task(wave, request_in_float);
+    if (!compute_sums(wave, error))
+        return false;
+    each_open_task(wave, request_in_double);
+    if (!compute_sums(wave, error))
+        return false;
+    each_open_task(wave, compare_answers);
+    return true;
+}
