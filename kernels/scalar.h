@@ -18,6 +18,9 @@
 /* The inside of a working set is solved until its gap is this share of what it was on entry. */
 #define INNER_GAP_SHARE 0.1
 
+/* A set that needs more steps than this for each variable is better left to momentum. */
+#define MOST_STEPS_PER_SLOT 4
+
 /* The squared distance between two rows, from their dot product and their squared lengths. */
 static inline real distance_from_dot(real dot, real norm_a, real norm_b)
 {

@@ -6,10 +6,9 @@
  * the slopes as they are before it. So a step waits for the tile only once, and meanwhile the first
  * lane moves beta, in double. */
 
-/* A round takes no more steps than this: later ones gain less than a fresh set does. One whose set
- * is the whole subproblem goes on for as long as a launch may. */
+/* Unless its set is the whole subproblem, a round takes no more steps than this: later ones gain
+ * less than a fresh set does. */
 #define ROUND_STEPS 512
-#define WHOLE_ROUND_STEPS 8192
 
 struct set {
     double beta[SET_SIZE], low[SET_SIZE], high[SET_SIZE];
@@ -231,9 +230,10 @@ GROUP_KERNEL void solve_sets(global struct rounds *all_rounds, global struct job
     double share = whole ? INNER_GAP_SHARE * INNER_GAP_SHARE : INNER_GAP_SHARE;
     real goal = (real)fmax(share * gap, 0.9 * rounds.tolerance);
     bool wanted = gap > rounds.tolerance && rounds.round < rounds.round_limit;
-    int limit = wanted ? (int)min((long)(whole ? WHOLE_ROUND_STEPS : ROUND_STEPS),
-                                  rounds.step_limit - rounds.steps)
-                       : 0;
+    int limit =
+        wanted ? (int)min((long)(max(whole ? MOST_STEPS_PER_SLOT * rounds.count : 0, ROUND_STEPS)),
+                          rounds.step_limit - rounds.steps)
+               : 0;
     int steps = 0;
     struct pivot pivot = {0, -INFINITY, 0, {0}};
     for (int turn = 0, idle = 0; steps < limit && idle <= rounds.groups; turn ^= 1) {

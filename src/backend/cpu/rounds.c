@@ -23,10 +23,6 @@ static const double TOLERANCE_SHARE = 0.95;
  * panel, and that of fetching a value that another core has computed. */
 static const double BLOCKED_VALUE_TIME = 1.0, REMOTE_VALUE_TIME = 0.25;
 
-enum {
-    STEPS_PER_VARIABLE = 100 /* in a round; a set that needs more is better chosen again */
-};
-
 struct rounds {
     struct crew *crew;
     const struct operands *operands;
@@ -154,7 +150,7 @@ static void solve_set(struct rounds *rounds)
     double share = holds_all(rounds) ? WHOLE_GAP_SHARE : INNER_GAP_SHARE;
     set->goal = MAX(share * set->gap, TOLERANCE_SHARE * problem->tolerance);
     set->step_limit =
-        MIN((int64_t)STEPS_PER_VARIABLE * set->count, problem->step_limit - problem->steps);
+        MIN((int64_t)MOST_STEPS_PER_SLOT * set->count, problem->step_limit - problem->steps);
     problem->steps +=
         rounds->operands->routines->solve(set, &rounds->crew->space->panel, rounds->operands);
 }
