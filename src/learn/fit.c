@@ -319,9 +319,14 @@ static bool solve_batch(struct batch *batch, clsvm_error *error)
         if (!refine(batch))
             return true;
     }
+    const struct task *task = batch->tasks;
+    while (!task->open)
+        task++;
+    const int32_t *labels = task->pairing->fit->split->labels, *classes = task->pairing->classes;
     return FAIL(error, CLSVM_ERROR_NUMERIC,
-                "nu-SVC finds no margin between two classes; try a larger nu (-n), another "
-                "kernel, or C-SVC (-s 0)");
+                "nu-SVC finds no margin between classes %d and %d; try a larger nu (-n), another "
+                "kernel, or C-SVC (-s 0)",
+                labels[classes[0]], labels[classes[1]]);
 }
 
 /* ---- Reading the solutions ---- */
