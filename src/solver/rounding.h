@@ -7,8 +7,11 @@
 
 #include "solver/wave.h"
 
-/* A slope whose doubt is below this counts as right. Doubts are several times the errors that
- * occur, so the true gap is within a few percent of the reported one. */
+/* Doubts are about this many times the errors that occur. */
+static const double GENEROSITY = 10;
+
+/* A slope whose doubt is below this counts as right, so the true gap is within a few percent of the
+ * reported one. */
 static inline double trusted_doubt(const struct wave *wave)
 {
     return wave->options->tolerance / 4;
@@ -32,6 +35,9 @@ static inline bool needs_exact_check(const struct wave *wave, const struct task 
 {
     return stale_doubt(wave, task) > trusted_doubt(wave);
 }
+
+/* The gap that rounding may hide from a task even in double. */
+double hidden_gap(const struct wave *wave, const struct task *task);
 
 /* After a pass: measures the noise of those tasks that gain by it, or whose measure is out of date.
  */

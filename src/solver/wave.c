@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "solver/momentum.h"
 #include "solver/refresh.h"
+#include "solver/rounding.h"
 #include "solver/sums.h"
 #include "solver/table.h"
 
@@ -77,12 +78,11 @@ static bool starts_from_sample(const struct wave *wave, const struct task *task)
            program->count * entry_cost(wave) >= step_cost(wave);
 }
 
-/* Exact slopes will differ from those of float rounds by about a tenth of their doubt. Where that
- * is well under the tolerance, a few more steps save the pass that the difference would call for.
- */
+/* Exact slopes will differ from those of float rounds. Where that error is under the tolerance, a
+ * few more steps save the pass that it would call for. */
 static double goal_of(const struct wave *wave, const struct task *task)
 {
-    double tolerance = wave->options->tolerance, error = task_rounding(task) / 10;
+    double tolerance = wave->options->tolerance, error = task_rounding(task) / GENEROSITY;
     if (task->sampled)
         return MAX(tolerance, task->entry_gap * PASS_GAP_SHARE);
     return error < tolerance && task->entry_gap > tolerance + error
@@ -283,6 +283,18 @@ static void begin_task(const struct wave *wave, struct task *task)
     task_begin(task);
 }
 
+/* A gap that only rounding has closed is no solution. */
+static void report_task(const struct wave *wave, const struct task *task)
+{
+    struct program *program = task->program;
+    task_report(task, wave->wants_objective);
+    double hidden = hidden_gap(wave, task);
+    if (program->outcome == OUTCOME_SOLVED && hidden > 2 * wave->options->tolerance) {
+        program->outcome = OUTCOME_STALLED;
+        program->gap = hidden;
+    }
+}
+
 bool wave_solve(struct wave *wave, struct program *programs, int32_t count, clsvm_error *error)
 {
     struct pool pool = {0};
@@ -301,7 +313,7 @@ bool wave_solve(struct wave *wave, struct program *programs, int32_t count, clsv
         ok = run_pass(wave, running, batch, error);
     ok = ok && (!wave->wants_objective || refresh_vectors(wave, error));
     for (int32_t t = 0; ok && t < count; t++)
-        task_report(&wave->tasks[t], wave->wants_objective);
+        report_task(wave, &wave->tasks[t]);
     ok = ok && evaluate_probes(wave, error);
     drop_table(wave);
     drop_exact_rows(wave);

@@ -4,6 +4,7 @@
 #include "tests/learn/judge.h"
 
 #include <math.h>
+#include <string.h>
 
 static clsvm_model *optimal_model(const clsvm_settings *settings, const clsvm_data *data,
                                   const clsvm_options *options)
@@ -101,6 +102,22 @@ START_TEST(far_cluster_among_many_support_vectors)
 }
 END_TEST
 
+/* Kernel values of 1e36 have no digits left for a tolerance of 0.001. */
+START_TEST(tolerance_below_the_rounding_of_doubles)
+{
+    struct notes notes = {0};
+    clsvm_context *context = noting_context(&notes);
+    clsvm_data *data = random_data(200, 4, 1, 0);
+    for (int64_t e = 0; e < data->x.start[200]; e++)
+        data->x.value[e] = 1e6 * (2 + data->x.value[e]);
+    clsvm_options options = options_for(CLSVM_ONE_CLASS, CLSVM_POLYNOMIAL);
+    clsvm_model_free(must_train(context, data, &options));
+    ASSERT_CONTAINS(notes.last, "cannot resolve the tolerance");
+    clsvm_data_free(data);
+    clsvm_context_free(context);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_type_and_shape_on_the_cpu, 0, 5 * COUNT_OF(SHAPES));
@@ -108,4 +125,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, threads_do_not_change_the_model);
     tcase_add_loop_test(tests, outliers_that_the_sample_misses, 0, 4);
     tcase_add_loop_test(tests, far_cluster_among_many_support_vectors, 0, 4);
+    tcase_add_test(tests, tolerance_below_the_rounding_of_doubles);
 }
