@@ -8,6 +8,7 @@
 #include "data/model.h"
 #include "io/data_file.h"
 
+#include <malloc.h>
 #include <math.h>
 
 enum {
@@ -164,8 +165,19 @@ static void predict_chunk(struct job *job, const clsvm_data *chunk)
         predict_slice(job, chunk, (int32_t)first, (int32_t)MIN(step, rows - first));
 }
 
+/* After freeing a large array, glibc takes the next ones from the heap, where those of chunk after
+ * chunk leave holes that can double the memory. Fixed thresholds keep them out of it. */
+static void keep_chunks_off_heap(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, CHUNK_TEXT_BYTES / 4);
+    mallopt(M_TRIM_THRESHOLD, CHUNK_TEXT_BYTES);
+#endif
+}
+
 static void predict_file(struct job *job)
 {
+    keep_chunks_off_heap();
     for (;;) {
         clsvm_error error;
         clsvm_data *chunk;
