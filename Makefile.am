@@ -10,7 +10,9 @@ lib_LTLIBRARIES =
 noinst_LTLIBRARIES = libcore.la
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE CHANGELOG.md bench datasets docs pyproject.toml scripts
+EXTRA_DIST = LICENSE CHANGELOG.md datasets docs pyproject.toml scripts
+# Not the whole of bench, since the build folder has one too, with objects in it.
+EXTRA_DIST += bench/README.md $(srcdir)/bench/*.py $(srcdir)/bench/*.tsv
 TESTS =
 
 # Everything below the commands. They and the tests link it statically.
@@ -31,9 +33,6 @@ include src/cli/grid/local.mk
 include completion/local.mk
 include man/local.mk
 include tests/local.mk
-
-dist-hook:
-	rm -rf $(distdir)/bench/__pycache__
 
 # The installed commands work, under whatever names --program-prefix gave them.
 installed = '$(bindir)'/`echo svm-$$verb | sed '$(transform)'`
