@@ -22,9 +22,10 @@ enum {
     ALL_FOLDS = CALIBRATION_FOLDS,
 
     /* nu-SVC's margin can be so thin that the tolerance hides even its sign. Such a program goes on
-     * at a tolerance this much finer, up to so many times. */
+     * at a tolerance this much finer, up to so many times, and for so many steps a variable. */
     REFINEMENT = 1024,
-    MOST_REFINEMENTS = 2
+    MOST_REFINEMENTS = 2,
+    REFINEMENT_STEPS = 500
 };
 
 struct pairing {
@@ -50,6 +51,7 @@ struct task {
     struct solution solution;
     int32_t *held_rows;
     struct keepsake *kept; /* NULL unless the fit has memory */
+    double magnified;      /* by refinements */
     bool open;             /* it has yet to go to the solver */
 };
 
@@ -153,6 +155,7 @@ static void plan_task(struct batch *batch, struct cursor *cursor, struct pairing
         .fold = fold,
         .problem = {options->type, {rows[0], rows[1]}, .nu = options->nu, .tube = fit->tube},
         .kept = (struct keepsake *)cursor->memory,
+        .magnified = 1,
         .open = true};
     for (int side = 0; side < 2; side++)
         task->problem.cost[side] = (uses_cost(options->type) ? fit->cost : 1) *
@@ -296,13 +299,20 @@ static bool solve_open_tasks(struct batch *batch, clsvm_error *error)
 /* Opens again, at a finer tolerance, the tasks that lack a margin. False if there are none. */
 static bool refine(struct batch *batch)
 {
+    double tolerance = batch->job->options->tolerance;
     bool any = false;
     for (int32_t t = 0; t < batch->task_count; t++) {
         struct task *task = &batch->tasks[t];
-        task->open = problem_lacks_margin(&task->problem, &batch->programs[t],
-                                          batch->job->options->tolerance);
-        if (task->open)
-            problem_magnify(&task->problem, &batch->programs[t], REFINEMENT);
+        struct program *program = &batch->programs[t];
+        /* A refinement that has run out of steps has still done more than was asked. */
+        if (program->step_limit > 0 && program->gap <= tolerance * task->magnified)
+            program->outcome = OUTCOME_SOLVED;
+        task->open = problem_lacks_margin(&task->problem, program, tolerance);
+        if (task->open) {
+            problem_magnify(&task->problem, program, REFINEMENT);
+            task->magnified *= REFINEMENT;
+            program->step_limit = REFINEMENT_STEPS * (int64_t)program->count;
+        }
         any |= task->open;
     }
     return any;
@@ -416,7 +426,7 @@ static void report_batch(const struct batch *batch)
         job_record(job, &batch->programs[t]);
         job->thin_programs += job->options->type == CLSVM_NU_SVC &&
                               batch->programs[t].outcome == OUTCOME_SOLVED &&
-                              task->solution.margin < job->options->tolerance;
+                              task->solution.margin < job->options->tolerance * task->magnified;
     }
     /* LIBSVM logs a classifier's calibration folds before the pair itself, a regression's after. */
     int32_t shift = is_classifier(job->options->type);

@@ -23,6 +23,8 @@ struct program {
     double *low, *high, *target;
     double *beta; /* a feasible start, and then the solution */
 
+    int64_t step_limit; /* if not 0, a lower limit than that of the options */
+
     /* Rows at which to evaluate the solution, such as a held-out fold; there may be none. */
     struct row_list probe;
     double *probe_sums; /* out: K(probe, row) beta, with no rho taken off */

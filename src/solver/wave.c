@@ -49,9 +49,10 @@ void each_open_task(const struct wave *wave, void (*visit)(const struct wave *, 
 /* LIBSVM gives up after max(1e7, 100 n) steps. A step inside a working set achieves less. */
 static int64_t step_limit(const struct wave *wave, const struct program *program)
 {
-    if (wave->options->step_limit > 0)
-        return wave->options->step_limit;
-    return 5 * MAX(10000000, 100 * (int64_t)program->count);
+    int64_t limit = wave->options->step_limit > 0
+                        ? wave->options->step_limit
+                        : 5 * MAX(10000000, 100 * (int64_t)program->count);
+    return program->step_limit > 0 ? MIN(limit, program->step_limit) : limit;
 }
 
 static bool may_shrink(const struct wave *wave, int32_t variables)
