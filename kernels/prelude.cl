@@ -2,7 +2,7 @@
  *   REAL_IS_DOUBLE, BY_DIFFERENCES   the precision
  *   MAKES_ROWS, MAKES_PRODUCT        which of kernel_rows and kernel_product to build
  *   KERNEL_TYPE                      the kernel function
- *   GROUP_SIZE                       work-items in a work-group, a power of four
+ *   GROUP_SIZE                       work-items in a work-group, a power of two
  *   TILE_ROWS, TILE_BASIS            the kernel values that a work-group computes at a time */
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 

@@ -84,8 +84,8 @@ void pack_dense_part(struct packed *out, const struct layout *layout, const stru
 double kernel_magnitude(const struct kernel *kernel, double largest_norm);
 
 /* A generous estimate of the rounding error in one kernel value, between rows whose squared lengths
- * are at most largest_norm; infinite if the precision lacks the range. Errors of different values
- * are close to independent, so that of a weighted sum is this times the 2-norm of the weights. */
+ * are at most largest_norm; infinite if the precision lacks the range. Errors between different
+ * rows are close to independent, so that of a weighted sum is this times the weights' 2-norm. */
 double kernel_noise(const struct kernel *kernel, const struct layout *layout, double largest_norm,
                     enum precision precision);
 

@@ -31,6 +31,7 @@ static struct sum_request request_for(struct task *task, int32_t count, bool exa
  * between the task and its tolerance. */
 static struct sum_request choose_refresh(const struct wave *wave, struct task *task)
 {
+    allow_for_equal_rows(wave, task);
     double tolerance = wave->options->tolerance, trusted = trusted_doubt(wave);
     double noise = fresh_doubt(wave, task), gap = task->standing.gap;
     int32_t stale = task_list_suspects(task, stale_doubt(wave, task), 0, tolerance);
@@ -54,19 +55,23 @@ static void open_refresh(const struct wave *wave, struct task *task)
     }
 }
 
-/* New slopes move the standing, and with it the suspects. No slope comes up more than twice. */
+/* New slopes move the standing, and with it the suspects. A slope comes up again only if the noise
+ * has risen. */
 static void continue_refresh(const struct wave *wave, struct task *task)
 {
     const struct sum_request *request = &task->request;
     if (request->at.count == 0)
         return;
     bool exact = request->kind == SUMS_EXACT;
-    double doubt = exact ? 0 : fresh_doubt(wave, task), error = task_refresh(task, doubt);
+    double doubt = exact ? 0 : fresh_doubt(wave, task);
+    double error = task_refresh(task, doubt, exact ? stale_doubt(wave, task) : INFINITY);
     /* Rounding has misled the task if slopes that were kept up turn out wrong by as much as the gap
      * that the pass was to close. */
     if ((exact || task->active.count == task->program->count) &&
         error > MAX(task->entry_gap, wave->options->tolerance) / 2)
         task->setbacks++;
+    if (exact)
+        learn_from_error(wave, task, error);
     task->overflowed = !task_survey(task);
     task->request = choose_refresh(wave, task);
 }
@@ -119,7 +124,7 @@ bool refresh_vectors(struct wave *wave, clsvm_error *error)
     if (!compute_sums(wave, error))
         return false;
     for (struct task *task = wave->tasks; task < wave->tasks + wave->count; task++)
-        task_refresh(task, fresh_doubt(wave, task));
+        task_refresh(task, fresh_doubt(wave, task), 0);
     return true;
 }
 

@@ -25,10 +25,40 @@ static const double *norms_of(const struct wave *wave)
                                               : NULL;
 }
 
+static void set_noise(struct task *task, double noise)
+{
+    for (int32_t v = 0; noise > task->noise && v < task->program->count; v++)
+        task->doubt[v] += (noise - task->noise) * task->size;
+    task->noise = noise;
+}
+
+static bool is_closing(const struct wave *wave, const struct task *task)
+{
+    return task->standing.gap <= 2 * wave->options->tolerance;
+}
+
+static bool equal_rows_matter(const struct wave *wave, const struct task *task)
+{
+    double all_alike = fresh_doubt(wave, task) / GENEROSITY * sqrt(task->vectors);
+    return !task->calibrated && all_alike > 2 * trusted_doubt(wave);
+}
+
+void allow_for_equal_rows(const struct wave *wave, struct task *task)
+{
+    if (is_closing(wave, task) && equal_rows_matter(wave, task))
+        set_noise(task, MAX(1.25 * trusted_doubt(wave) / task->size, task->noise));
+}
+
+void learn_from_error(const struct wave *wave, struct task *task, double error)
+{
+    if (error > stale_doubt(wave, task) && isfinite(error / task->size))
+        set_noise(task, MARGIN * error / task->size);
+}
+
 static bool wants_calibration(const struct wave *wave, const struct task *task)
 {
     double tolerance = wave->options->tolerance;
-    bool closing = task->standing.gap <= 2 * tolerance;
+    bool closing = is_closing(wave, task);
     if (!norms_of(wave) || task->program->count < FEWEST_VARIABLES)
         return false;
     /* Rows that were idle at the last measure may be the worst now, so a verdict needs a new one.
@@ -39,8 +69,8 @@ static bool wants_calibration(const struct wave *wave, const struct task *task)
     if (fresh_doubt(wave, task) > DEAR_ESTIMATE * tolerance)
         return task->active.count >= FEWEST_VARIABLES;
     /* The exact check is dear too, if most rows would take part in it. */
-    return closing && needs_exact_check(wave, task) && task->vectors > task->program->count / 3 &&
-           task->active.count > task->vectors / 2;
+    return closing && (needs_exact_check(wave, task) || equal_rows_matter(wave, task)) &&
+           task->vectors > task->program->count / 3 && task->active.count > task->vectors / 2;
 }
 
 /* A slope's error grows with the length of its row, and with the coefficients near it. */
@@ -84,18 +114,14 @@ static void request_in_double(const struct wave *wave, struct task *task)
 
 static void compare_answers(const struct wave *wave, struct task *task)
 {
+    (void)wave;
     if (task->request.at.count == 0 || task->size == 0)
         return;
     double worst = 0;
     for (int32_t r = 0; r < task->request.at.count; r++)
         worst = MAX(worst, fabs(task->active.slope[r] - task->active.beta[r]));
-    double noise =
-        MIN(MARGIN * worst / task->size, resident_noise(wave->resident, PRECISION_FLOAT));
-    if (task->calibrated)
-        noise = MAX(noise, task->noise);
-    for (int32_t v = 0; noise > task->noise && v < task->program->count; v++)
-        task->doubt[v] += (noise - task->noise) * task->size;
-    task->noise = noise;
+    double noise = MARGIN * worst / task->size;
+    set_noise(task, task->calibrated ? MAX(noise, task->noise) : noise);
     task->calibrated = true;
     task->unmeasured = 0;
 }

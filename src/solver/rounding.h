@@ -36,6 +36,13 @@ static inline bool needs_exact_check(const struct wave *wave, const struct task 
     return stale_doubt(wave, task) > trusted_doubt(wave);
 }
 
+/* The estimate takes errors to be independent, but equal rows err alike. If that could matter to a
+ * task that is about to finish, this raises its noise enough to call for an exact check. */
+void allow_for_equal_rows(const struct wave *wave, struct task *task);
+
+/* Raises the noise if an exact check has found a larger error than the doubts allowed. */
+void learn_from_error(const struct wave *wave, struct task *task, double error);
+
 /* The gap that rounding may hide from a task even in double. */
 double hidden_gap(const struct wave *wave, const struct task *task);
 

@@ -240,13 +240,13 @@ bool task_absorb(struct task *task)
     return find_standing(&task->standing, active_slopes(task));
 }
 
-double task_refresh(struct task *task, double doubt)
+double task_refresh(struct task *task, double doubt, double stale)
 {
     double largest = 0;
     for (int32_t a = 0; a < task->request.at.count; a++) {
         int32_t v = task->variable[a];
         double slope = task->program->target[v] - task->request.sums[a];
-        largest = MAX(largest, fabs(slope - task->slope[v]));
+        largest = MAX(largest, task->doubt[v] <= stale ? fabs(slope - task->slope[v]) : 0);
         task->slope[v] = slope;
         task->doubt[v] = doubt;
     }

@@ -1,8 +1,8 @@
 /* The host's record of one program while it is being solved.
  *
  * Only the active variables go to the back end, so only their slopes are kept up. Every slope
- * therefore comes with a doubt: a bound on how far staleness and rounding have taken it from the
- * truth. A slope is computed afresh only if its doubt is large enough to matter. */
+ * therefore comes with a doubt: a bound on its staleness, plus a generous estimate of its rounding.
+ * A slope is computed afresh only if its doubt is large enough to matter. */
 #ifndef CLSVM_SOLVER_TASK_H
 #define CLSVM_SOLVER_TASK_H
 
@@ -110,8 +110,9 @@ void task_activate_sample(struct task *task, int32_t count);
 /* Takes in what the back end did to the active variables. False if a slope is not finite. */
 bool task_absorb(struct task *task);
 
-/* Takes in the answer to a request for those in task->variable. Returns the largest change. */
-double task_refresh(struct task *task, double doubt);
+/* Takes in the answer to a request for those in task->variable, which then have this doubt. Returns
+ * the largest change of a slope whose doubt was no more than `stale`. */
+double task_refresh(struct task *task, double doubt, double stale);
 
 /* Drops the active variables that are no longer wanted. */
 void task_shrink(struct task *task, double tolerance);
