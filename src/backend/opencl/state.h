@@ -69,7 +69,7 @@ static inline size_t batch_bytes(const struct device *device)
 /* A batch takes no more programs once their arrays come to this size. */
 static inline size_t staged_bytes(const struct device *device)
 {
-    return MIN(batch_bytes(device) / 2, (size_t)4 * STAGING_BYTES);
+    return MIN(batch_bytes(device) / 2, (size_t)STAGING_BYTES);
 }
 
 /* Threads to copy a batch's arrays with, job by job. Fewer numbers are copied sooner than they
