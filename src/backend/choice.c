@@ -10,7 +10,7 @@
 
 /* What a GPU adds to a command, in seconds: starting the driver and closing it again; and what it
  * adds to each job once it runs. */
-static const double GPU_START = 0.48;
+static const double GPU_START = 0.46;
 static const double GPU_CALL = 0.005;
 
 /* A server's core, in a whole job, against the products that costs.h was fitted to. */
@@ -20,10 +20,10 @@ static const double SLOWNESS = 3.8;
 static const double STEP_SECONDS = 0.8e-6;
 
 /* The linear kernel's weight vector costs a pass over the rows for about this many kernel rows. */
-static const double ROWS_PER_SWEEP = 90;
+static const double ROWS_PER_SWEEP[] = {[FORM_DENSE] = 200, [FORM_SPARSE] = 60};
 
 /* Writing a value into a table, whose memory is fresh, in reads. */
-static const double TABLE_WRITE = 5;
+static const double TABLE_WRITE = 9;
 
 static bool parse_wish(struct choice *choice, const char *name)
 {
@@ -136,8 +136,9 @@ static double cpu_seconds(const struct choice *choice, const struct workload *wo
     double cost = cpu->operations->entry_cost(cpu, &kernel, layout, PRECISION_FLOAT);
     double reads = workload->kernel_values * cost;
     if (kernel.type == CLSVM_LINEAR)
-        reads = workload->steps > 0 ? workload->kernel_values * layout->row_entries / ROWS_PER_SWEEP
-                                    : 0;
+        reads = workload->steps > 0
+                    ? workload->kernel_values * layout->row_entries / ROWS_PER_SWEEP[layout->form]
+                    : 0;
     else if (workload->table_values > 0)
         reads = MIN(reads, workload->table_values * (cost + TABLE_WRITE) + workload->kernel_values);
     double speedup = pow(cpu->threads, workload->programs > 1 ? 0.95 : 0.85);
@@ -148,7 +149,9 @@ static double cpu_seconds(const struct choice *choice, const struct workload *wo
 static bool worth_a_gpu(const struct choice *choice, const struct workload *workload,
                         struct layout layout)
 {
-    return cpu_seconds(choice, workload, &layout) > (choice->asked ? GPU_CALL : GPU_START);
+    /* A start that is under way has its closing to pay in any case. */
+    double price = choice->opencl ? GPU_CALL : choice->asked ? GPU_START / 2 : GPU_START;
+    return cpu_seconds(choice, workload, &layout) > price;
 }
 
 void choice_expect(struct choice *choice, double input_bytes, bool training)

@@ -134,7 +134,10 @@ const struct option_spec SOLVER_OPTIONS[] = {
 void training_read(struct training *training, struct session *session, const char *path)
 {
     clsvm_error error;
-    context_expect(session->context, estimate_text_bytes(path), true);
+    /* With these kernels a large file does not mean a long job. */
+    clsvm_kernel kernel = training->options.kernel;
+    bool light = kernel == CLSVM_LINEAR || kernel == CLSVM_PRECOMPUTED;
+    context_expect(session->context, light ? 0 : estimate_text_bytes(path), true);
     training->data = read_data(session->context, path, training_rules(&training->options), &error);
     require(training->data, &error);
     if (training->weights_path)

@@ -22,7 +22,7 @@ static const double THINNING_POWER = 0.1;
 /* A trial has about this share of the job's kernel values, within limits on its rows. */
 static const double TRIAL_SHARE = 1.0 / 64;
 static const double FEWEST_ROWS = 64;
-static const double MOST_ROWS = 2048;
+static const double MOST_ROWS = 1024;
 
 static struct workload workload_at(const struct csr *x, const struct kernel *kernel,
                                    const struct solver_options *options, struct rates rates)
