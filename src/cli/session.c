@@ -66,7 +66,7 @@ const struct option_spec SESSION_OPTIONS[] = {
 
 const struct option_spec CACHE_OPTIONS[] = {
     {"-m", "CACHESIZE", store_cache_size, IN_SESSION(settings.cache_bytes),
-     "host memory for kernel values, in MB\n(default: a share of what is available)"},
+     "host memory for kernel values, in MB\n(default: a share of the machine's)"},
     {0},
 };
 
