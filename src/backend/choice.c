@@ -174,8 +174,8 @@ bool wants_opencl(const struct choice *choice, const struct workload *workload)
 {
     if (choice->wish != WISH_AUTO)
         return choice->wish != WISH_CPU;
-    if (workload->kernel ==
-        CLSVM_PRECOMPUTED) /* sending its values would take longer than using them */
+    /* Sending its values would take longer than using them. */
+    if (workload->kernel == CLSVM_PRECOMPUTED)
         return false;
     const struct csr *x = workload->x;
     int32_t columns = 1;

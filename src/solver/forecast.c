@@ -137,7 +137,6 @@ bool forecast_workload(struct workload *workload, clsvm_context *context, const 
 
     struct pool pool = {0};
     struct program trial;
-
     bool ok = thin_out(&trial, largest, share, &pool, error) &&
               solve_trial(&trial, context_cpu(context), x, kernel, options, error);
     if (ok)

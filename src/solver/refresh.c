@@ -133,7 +133,7 @@ bool evaluate_probes(struct wave *wave, clsvm_error *error)
     for (struct task *task = wave->tasks; task < wave->tasks + wave->count; task++) {
         const struct program *program = task->program;
         /* The solution itself is right only to the tolerance, and doubts are generous. */
-        bool exact = fresh_doubt(wave, task) > 10 * wave->options->tolerance;
+        bool exact = fresh_doubt(wave, task) > GENEROSITY * wave->options->tolerance;
         task->request = (struct sum_request){exact ? SUMS_EXACT : SUMS_AT_ROWS, program->probe,
                                              program->probe_sums};
     }

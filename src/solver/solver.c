@@ -6,7 +6,6 @@
 
 #include <float.h>
 #include <math.h>
-
 #include <stdlib.h>
 
 /* Solving a program of n rows takes this many times n^2 kernel values, if it has few support

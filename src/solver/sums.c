@@ -120,7 +120,6 @@ static bool compute_kind(struct wave *wave, int kind, clsvm_error *error)
     struct batch batch = {0};
     bool ok = gather(&batch, wave, kind, &pool, error);
     if (ok) {
-
         const struct matrix *matrix;
         if (kind == SUMS_AT_VARIABLES)
             matrix = wave->table;

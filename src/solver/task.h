@@ -31,8 +31,7 @@ struct task {
     uint8_t *state;
     double *pass_beta;              /* when the pass began, if the variable has been active in it */
     double *last_beta, *last_slope; /* at the end of the epoch before, ahead of its leap */
-
-    double *left_at; /* the drift when the variable was last active */
+    double *left_at;                /* the drift when the variable was last active */
 
     /* The active variables, compacted. `active` points into these arrays. */
     struct subproblem active;

@@ -1,5 +1,6 @@
 /* The CPU back end's cost model, and the panels that follow from it. Times are in nanoseconds on
- * one core. They were fitted on an AMD Zen 5; only their ratios matter. */
+ * one core. They were fitted on an AMD Zen 5. The solver uses only their ratios, but the choice of
+ * device takes TABLE_READ_TIME for a time. */
 #ifndef CLSVM_BACKEND_CPU_COSTS_H
 #define CLSVM_BACKEND_CPU_COSTS_H
 

@@ -59,8 +59,8 @@ static void read_limits(struct device *device, size_t memory_limit)
            ASK(CL_DEVICE_MAX_MEM_ALLOC_SIZE, largest_buffer) &&
            ASK(CL_DEVICE_GLOBAL_MEM_SIZE, memory));
 #undef ASK
-    device->is_gpu =
-        (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU); /* a simulator is both */
+    /* A simulator is both. */
+    device->is_gpu = (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
     device->units = MAX(units, 1);
     device->largest_group = MIN(device->largest_group, item_sizes[0]);
     device->local_bytes = local_bytes;

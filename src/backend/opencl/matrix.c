@@ -74,12 +74,9 @@ static void load_dense(struct opencl *self, struct device_matrix *own, struct pa
         part.values = staging + (size_t)turn * (size_t)step * row_bytes;
         part.norms += first;
         part.outside += first;
-
         device_await(device, &sent[turn]);
-
         pack_dense_part(&part, layout, x, list, (int32_t)first, self->backend.threads);
         all->largest_norm = part.largest_norm;
-
         device_write(device, &own->values, (size_t)first * row_bytes, part.values,
                      (size_t)part.rows * row_bytes);
         sent[turn] = device_mark(device);

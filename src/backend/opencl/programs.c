@@ -91,7 +91,6 @@ static void explain_build_failure(struct device *device, cl_program program)
     if (log && clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL) ==
                    CL_SUCCESS) {
         const char *cause = strstr(log, "error") ? strstr(log, "error") : log;
-
         snprintf(device->error.message + used, sizeof device->error.message - used, ": %.*s",
                  (int)strcspn(cause, "\n"), cause);
     }

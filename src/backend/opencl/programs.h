@@ -10,8 +10,8 @@ enum making {
     MAKE_ROWS
 };
 
-/* kernel_product or kernel_rows for one form, precision and kernel function. They are built
- * apart, because a first run spends most of its time on compiling them. */
+/* kernel_product or kernel_rows for one form, precision and kernel function. Except for a table's,
+ * the two are built apart, because a first run spends most of its time on compiling them. */
 struct tiler {
     cl_program program;
     struct routine tiles, add_planes;

@@ -80,7 +80,6 @@ static void describe_batch(const struct batch *batch)
         const struct subproblem *subproblem = &batch->subproblems[s];
         int32_t set_at = s * batch->set_size, set = MIN(subproblem->count, batch->set_size);
         batch->rounds[0][s] = (struct rounds){.tolerance = subproblem->tolerance,
-
                                               .step_limit = subproblem->step_limit,
                                               .first = first,
                                               .count = subproblem->count,
