@@ -34,16 +34,16 @@ static struct sum_request choose_refresh(const struct wave *wave, struct task *t
     allow_for_equal_rows(wave, task);
     double tolerance = wave->options->tolerance, trusted = trusted_doubt(wave);
     double noise = fresh_doubt(wave, task), gap = task->standing.gap;
-    int32_t stale = task_list_suspects(task, stale_doubt(wave, task), 0, tolerance);
+    struct wanted wanted = task_wanted(task, tolerance);
+    int32_t stale = task_list_suspects(task, &wanted, stale_doubt(wave, task), 0);
     bool exact = gap <= tolerance || (gap <= noise * (task->calibrated ? 4 : 0.25) &&
                                       task->program->outcome == OUTCOME_SOLVED);
     if (stale > 0 || !exact || !needs_exact_check(wave, task))
         return request_for(task, stale, false);
     /* Exact slopes move the standing a little. The slack takes along those that this would bring
      * up, which would otherwise cost a call of their own. */
-    bool any = task_list_suspects(task, trusted, 0, tolerance) > 0;
-    return request_for(task, any ? task_list_suspects(task, trusted, tolerance, tolerance) : 0,
-                       true);
+    bool any = task_list_suspects(task, &wanted, trusted, 0) > 0;
+    return request_for(task, any ? task_list_suspects(task, &wanted, trusted, tolerance) : 0, true);
 }
 
 static void open_refresh(const struct wave *wave, struct task *task)
@@ -76,18 +76,10 @@ static void continue_refresh(const struct wave *wave, struct task *task)
     task->request = choose_refresh(wave, task);
 }
 
-static bool has_requests(const struct wave *wave)
-{
-    for (int32_t t = 0; t < wave->count; t++)
-        if (wave->tasks[t].request.at.count > 0)
-            return true;
-    return false;
-}
-
 bool refresh_slopes(struct wave *wave, clsvm_error *error)
 {
     each_open_task(wave, open_refresh);
-    while (has_requests(wave)) {
+    while (requested_kinds(wave)) {
         if (!compute_sums(wave, error))
             return false;
         each_open_task(wave, continue_refresh);

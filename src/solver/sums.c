@@ -134,18 +134,18 @@ static bool compute_kind(struct wave *wave, int kind, clsvm_error *error)
     return ok;
 }
 
-static bool has_kind(const struct wave *wave, int kind)
+int requested_kinds(const struct wave *wave)
 {
-    for (int32_t t = 0; t < wave->count; t++)
-        if (is_of_kind(&wave->tasks[t], kind))
-            return true;
-    return false;
+    int kinds = 0;
+    for (const struct task *task = wave->tasks; task < wave->tasks + wave->count; task++)
+        kinds |= (task->request.at.count > 0) << task->request.kind;
+    return kinds;
 }
 
 bool compute_sums(struct wave *wave, clsvm_error *error)
 {
-    for (int kind = 0; kind < SUM_KINDS; kind++)
-        if (has_kind(wave, kind) && !compute_kind(wave, kind, error))
+    for (int kind = 0, kinds = requested_kinds(wave); kind < SUM_KINDS; kind++)
+        if ((kinds >> kind & 1) && !compute_kind(wave, kind, error))
             return false;
     return true;
 }

@@ -4,6 +4,9 @@
 
 #include "solver/wave.h"
 
+/* A bit for each kind of request that is waiting. */
+int requested_kinds(const struct wave *wave);
+
 /* Answers the request of each task. */
 bool compute_sums(struct wave *wave, clsvm_error *error);
 

@@ -133,16 +133,20 @@ static double band_between_passes(const struct task *task, double tolerance)
     return band * MIN(sqrt(violators / (FEW_VIOLATORS * task->vectors)), 1);
 }
 
-int32_t task_list_suspects(struct task *task, double trusted, double slack, double tolerance)
+struct wanted task_wanted(const struct task *task, double tolerance)
 {
-    const struct wanted wanted =
-        wanted_within(&task->standing, band_between_passes(task, tolerance));
+    return wanted_within(&task->standing, band_between_passes(task, tolerance));
+}
+
+int32_t task_list_suspects(struct task *task, const struct wanted *wanted, double trusted,
+                           double slack)
+{
     const struct slopes all = all_slopes(task);
     int32_t count = 0;
     for (int32_t v = 0; v < all.count; v++) {
         task->variable[count] = v;
         count += (task->doubt[v] > trusted) &
-                 is_wanted(&wanted, all.state[v], all.slope[v], task->doubt[v] + slack);
+                 is_wanted(wanted, all.state[v], all.slope[v], task->doubt[v] + slack);
     }
     return count;
 }
@@ -179,8 +183,7 @@ void task_activate_all(struct task *task)
 
 void task_activate_wanted(struct task *task, double tolerance)
 {
-    const struct wanted wanted =
-        wanted_within(&task->standing, band_between_passes(task, tolerance));
+    const struct wanted wanted = task_wanted(task, tolerance);
     const struct slopes all = all_slopes(task);
     int32_t count = 0;
     for (int32_t v = 0; v < all.count; v++) {
@@ -250,7 +253,6 @@ double task_refresh(struct task *task, double doubt, double stale)
         task->slope[v] = slope;
         task->doubt[v] = doubt;
     }
-
     return largest;
 }
 

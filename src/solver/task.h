@@ -96,9 +96,13 @@ void task_begin(struct task *task);
 /* Sets the standing from all variables. False if a slope is not finite. */
 bool task_survey(struct task *task);
 
+/* The slopes at which variables are wanted in the next pass. */
+struct wanted task_wanted(const struct task *task, double tolerance);
+
 /* Lists in task->variable those whose doubt is above `trusted` and, with the slack, large enough
  * that they could be wanted. Returns how many there are. */
-int32_t task_list_suspects(struct task *task, double trusted, double slack, double tolerance);
+int32_t task_list_suspects(struct task *task, const struct wanted *wanted, double trusted,
+                           double slack);
 
 /* The ways to begin a pass: with all variables, with those that are wanted, or with about `count`
  * spread evenly over those that can rise and those that can fall. */
