@@ -78,8 +78,10 @@ void solver_close(struct solver *solver)
     free(solver);
 }
 
-/* The sizes of a batch. */
-struct extent {
+/* The programs of one run, and their sizes. */
+struct batch {
+    struct program *programs;
+    int32_t count;
     double variables, squares, largest_bound;
 };
 
@@ -96,8 +98,7 @@ static int host_threads(const struct solver *solver, double variables, int32_t p
                : 1;
 }
 
-static struct extent measure(const struct solver *solver, const struct program *programs,
-                             int32_t count)
+static struct batch batch_of(const struct solver *solver, struct program *programs, int32_t count)
 {
     double variables = 0, squares = 0, bound = 0;
     for (int32_t p = 0; p < count; p++) {
@@ -110,40 +111,39 @@ static struct extent measure(const struct solver *solver, const struct program *
     for (int32_t p = 0; p < count; p++)
         for (int32_t v = 0; v < programs[p].count; v++)
             bound = MAX(bound, programs[p].high[v] - programs[p].low[v]);
-    return (struct extent){variables, squares, bound};
+    return (struct batch){programs, count, variables, squares, bound};
 }
 
 /* Rounds in float solve a slightly different program, and exact slopes then correct the solution.
  * That converges if one variable that crosses its whole range leaves only a small error: from the
  * kernel values, which the correction removes, and from its own rounding, which recurs. */
-static enum precision choose_precision(const struct solver *solver, const struct extent *extent)
+static enum precision choose_precision(const struct solver *solver, const struct batch *batch)
 {
     const struct resident *resident = &solver->resident;
-    double tolerance = solver->options.tolerance, bound = extent->largest_bound;
+    double tolerance = solver->options.tolerance, bound = batch->largest_bound;
     double magnitude = kernel_magnitude(&solver->kernel, resident->layout.largest_norm);
     double noise = resident_noise(resident, PRECISION_FLOAT);
-    bool enough = extent->squares >= FLOAT_FROM * extent->variables && noise < 1e-3 * magnitude &&
+    bool enough = batch->squares >= FLOAT_FROM * batch->variables && noise < 1e-3 * magnitude &&
                   noise * bound < 30 * tolerance &&
                   16 * FLT_EPSILON * magnitude * bound < tolerance;
     return enough ? PRECISION_FLOAT : resident_exact(resident);
 }
 
-/* The programs are those that are about to run, if any. */
-static bool make_resident(struct solver *solver, const struct program *programs, int32_t count,
-                          clsvm_error *error)
+/* The batch is the one that is about to run, and may be empty. */
+static bool make_resident(struct solver *solver, const struct batch *batch, clsvm_error *error)
 {
     struct resident *resident = &solver->resident;
     if (resident->backend)
         return true;
     struct workload workload;
     if (!forecast_workload(&workload, solver->context, solver->x, &solver->kernel, &solver->options,
-                           programs, count, error))
+                           batch->programs, batch->count, error))
         return false;
     struct backend *backend = context_backend(solver->context, &workload, error);
-    struct extent extent = measure(solver, programs, count);
     return backend && resident_open(resident, backend, solver->x, &solver->kernel, error) &&
-           resident_measure(
-               resident, count > 0 && choose_precision(solver, &extent) == PRECISION_FLOAT, error);
+           resident_measure(resident,
+                            batch->count > 0 && choose_precision(solver, batch) == PRECISION_FLOAT,
+                            error);
 }
 
 /* After a failure: whether another back end can go on. It can, as beta is feasible at all times. */
@@ -155,13 +155,13 @@ static bool falls_back(struct solver *solver, const clsvm_error *error)
 
 /* Builds the Gram table once the values used so far, and those that this batch is likely to use,
  * would have paid for it. */
-static bool consider_gram(struct solver *solver, const struct extent *extent,
+static bool consider_gram(struct solver *solver, const struct batch *batch,
                           enum precision precision, clsvm_error *error)
 {
     struct resident *resident = &solver->resident;
     if (resident->gram && resident->gram->precision != precision)
         resident_drop_gram(resident);
-    double rows = solver->x->rows, used = solver->entries + extent->squares * VALUES_PER_SQUARE;
+    double rows = solver->x->rows, used = solver->entries + batch->squares * VALUES_PER_SQUARE;
     double saving = used * (resident_entry_cost(resident, precision) - 1);
     if (saving < GRAM_MARGIN * resident_table_cost(resident, precision, rows * rows))
         return true;
@@ -195,12 +195,13 @@ static bool solve_alone(struct wave wave, struct program *program, double *entri
 
 /* Large programs get all threads in turn, and the others one each. The results are the same. */
 static bool solve_on_threads(struct solver *solver, const struct wave *wave,
-                             struct program *programs, int32_t count, const struct extent *extent,
-                             clsvm_error *error)
+                             const struct batch *batch, clsvm_error *error)
 {
+    struct program *programs = batch->programs;
+    int32_t count = batch->count;
     int threads = solver->resident.backend->threads;
-    bool one_by_one = count == 1 || threads == 1 || extent->squares < PARALLEL_ENTRIES;
-    double share = one_by_one ? -1 : CREW_FROM_SHARES * extent->squares / threads, entries = 0;
+    bool one_by_one = count == 1 || threads == 1 || batch->squares < PARALLEL_ENTRIES;
+    double share = one_by_one ? -1 : CREW_FROM_SHARES * batch->squares / threads, entries = 0;
     for (int32_t p = 0; p < count; p++)
         if (square_of(&programs[p]) > share && !solve_alone(*wave, &programs[p], &entries, error))
             return false;
@@ -217,37 +218,35 @@ static bool solve_on_threads(struct solver *solver, const struct wave *wave,
     return !failed;
 }
 
-static bool solve_batch(struct solver *solver, struct program *programs, int32_t count,
-                        clsvm_error *error)
+static bool solve_batch(struct solver *solver, const struct batch *batch, clsvm_error *error)
 {
     struct resident *resident = &solver->resident;
     if (!isfinite(kernel_magnitude(&solver->kernel, resident->layout.largest_norm)))
         return fail_overflow(error);
-    struct extent extent = measure(solver, programs, count);
     struct wave wave = {.resident = resident,
                         .options = &solver->options,
-                        .precision = choose_precision(solver, &extent),
+                        .precision = choose_precision(solver, batch),
                         .threads = 1,
                         .wants_objective = context_settings(solver->context)->log != NULL,
                         .report = report_progress,
                         .listener = solver};
-    if (!consider_gram(solver, &extent, wave.precision, error) ||
+    if (!consider_gram(solver, batch, wave.precision, error) ||
         !resident_matrix(resident, wave.precision, error))
         return false;
     if (resident->backend->reentrant)
-        return solve_on_threads(solver, &wave, programs, count, &extent, error);
+        return solve_on_threads(solver, &wave, batch, error);
 
-    wave.threads = host_threads(solver, extent.variables, count);
+    wave.threads = host_threads(solver, batch->variables, batch->count);
     wave.arena = &solver->arena;
-    bool ok = wave_solve(&wave, programs, count, error);
+    bool ok = wave_solve(&wave, batch->programs, batch->count, error);
     solver->entries += wave.entries;
     return ok;
 }
 
 bool solver_run(struct solver *solver, struct program *programs, int32_t count, clsvm_error *error)
 {
-    while (!make_resident(solver, programs, count, error) ||
-           !solve_batch(solver, programs, count, error))
+    struct batch batch = batch_of(solver, programs, count);
+    while (!make_resident(solver, &batch, error) || !solve_batch(solver, &batch, error))
         if (!falls_back(solver, error))
             return false;
     return true;
@@ -271,7 +270,7 @@ static bool multiply(struct solver *solver, const struct product *products, int3
 bool solver_multiply(struct solver *solver, const struct product *products, int32_t count,
                      double weight_norm, clsvm_error *error)
 {
-    while (!make_resident(solver, NULL, 0, error) ||
+    while (!make_resident(solver, &(struct batch){0}, error) ||
            !multiply(solver, products, count, weight_norm, error))
         if (!falls_back(solver, error))
             return false;
