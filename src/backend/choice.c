@@ -119,55 +119,31 @@ void choice_close(struct choice *choice)
 }
 
 /* Enough of a layout to price kernel values by. Words in text overlap more than chance would. */
-static struct layout guess_layout(const struct choice *choice, double row_entries, int32_t columns)
+static struct layout guess_layout(const struct backend *cpu, struct outline data)
 {
-    bool dense = row_entries >= choice->cpu->dense_from * columns;
+    int32_t columns = MAX(data.columns, 1);
+    bool dense = data.row_entries >= cpu->dense_from * columns;
     return (struct layout){.form = dense ? FORM_DENSE : FORM_SPARSE,
                            .columns = columns,
-                           .row_entries = row_entries,
-                           .overlap = row_entries * MAX(row_entries / columns, 0.03)};
+                           .row_entries = data.row_entries,
+                           .overlap = data.row_entries * MAX(data.row_entries / columns, 0.03)};
 }
 
-static double cpu_seconds(const struct choice *choice, const struct workload *workload,
-                          const struct layout *layout)
+static double cpu_seconds(const struct backend *cpu, const struct workload *workload)
 {
-    const struct backend *cpu = choice->cpu;
+    struct layout layout = guess_layout(cpu, workload->data);
     struct kernel kernel = {.type = workload->kernel};
-    double cost = cpu->operations->entry_cost(cpu, &kernel, layout, PRECISION_FLOAT);
+    double cost = cpu->operations->entry_cost(cpu, &kernel, &layout, PRECISION_FLOAT);
     double reads = workload->kernel_values * cost;
     if (kernel.type == CLSVM_LINEAR)
         reads = workload->steps > 0
-                    ? workload->kernel_values * layout->row_entries / ROWS_PER_SWEEP[layout->form]
+                    ? workload->kernel_values * layout.row_entries / ROWS_PER_SWEEP[layout.form]
                     : 0;
     else if (workload->table_values > 0)
         reads = MIN(reads, workload->table_values * (cost + TABLE_WRITE) + workload->kernel_values);
     double speedup = pow(cpu->threads, workload->programs > 1 ? 0.95 : 0.85);
     return reads * SLOWNESS * TABLE_READ_TIME * 1e-9 / speedup +
            workload->steps * STEP_SECONDS / CLAMP(workload->programs, 1, cpu->threads);
-}
-
-static bool worth_a_gpu(const struct choice *choice, const struct workload *workload,
-                        struct layout layout)
-{
-    /* A start that is under way has its closing to pay in any case. */
-    double price = choice->opencl ? GPU_CALL : choice->asked ? GPU_START / 2 : GPU_START;
-    return cpu_seconds(choice, workload, &layout) > price;
-}
-
-void choice_expect(struct choice *choice, double input_bytes, bool training)
-{
-    if (choice->asked || choice->wish == WISH_CPU)
-        return;
-    /* The shape is not known yet. Take rows of 100 entries, each of 10 bytes; a start that proves
-     * needless costs little beside the reading of so large an input. */
-    double rows = input_bytes / 1000;
-    struct workload workload = {.kernel = CLSVM_RBF,
-                                .kernel_values = rows * rows * (training ? 0.3 : 0.15)};
-    if (choice->wish == WISH_AUTO &&
-        !worth_a_gpu(choice, &workload, guess_layout(choice, 100, 100)))
-        return;
-    choice->asked = choice->starting =
-        pthread_create(&choice->starter, NULL, start_opencl, choice) == 0;
 }
 
 bool wants_opencl(const struct choice *choice, const struct workload *workload)
@@ -177,13 +153,14 @@ bool wants_opencl(const struct choice *choice, const struct workload *workload)
     /* Sending its values would take longer than using them. */
     if (workload->kernel == CLSVM_PRECOMPUTED)
         return false;
-    const struct csr *x = workload->x;
-    int32_t columns = 1;
-    for (int64_t r = 0; r < x->rows; r += 1 + x->rows / 64)
-        if (x->start[r + 1] > x->start[r])
-            columns = MAX(columns, x->index[x->start[r + 1] - 1]);
-    double row_entries = (double)x->start[x->rows] / MAX(x->rows, 1);
-    return worth_a_gpu(choice, workload, guess_layout(choice, row_entries, columns));
+    return cpu_seconds(choice->cpu, workload) > (choice->opencl ? GPU_CALL : GPU_START);
+}
+
+void choice_expect(struct choice *choice, const struct workload *least)
+{
+    if (!choice->asked && wants_opencl(choice, least))
+        choice->asked = choice->starting =
+            pthread_create(&choice->starter, NULL, start_opencl, choice) == 0;
 }
 
 static void give_up_gpu(struct choice *choice, const clsvm_error *cause)

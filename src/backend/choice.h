@@ -38,7 +38,7 @@ bool choice_open(struct choice *choice, clsvm_context *context, clsvm_error *err
 void choice_close(struct choice *choice);
 
 /* These are context_expect(), context_wants_device(), context_backend() and context_fall_back(). */
-void choice_expect(struct choice *choice, double input_bytes, bool training);
+void choice_expect(struct choice *choice, const struct workload *least);
 bool wants_opencl(const struct choice *choice, const struct workload *workload);
 struct backend *choose_backend(struct choice *choice, const struct workload *workload,
                                clsvm_error *error);

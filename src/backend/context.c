@@ -43,9 +43,9 @@ const char *clsvm_context_device(const clsvm_context *context)
     return context->choice.latest ? context->choice.latest->name : "cpu";
 }
 
-void context_expect(clsvm_context *context, double input_bytes, bool training)
+void context_expect(clsvm_context *context, const struct workload *least)
 {
-    choice_expect(&context->choice, input_bytes, training);
+    choice_expect(&context->choice, least);
 }
 
 bool context_wants_device(const clsvm_context *context, const struct workload *workload)

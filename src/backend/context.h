@@ -6,7 +6,7 @@
 
 /* The size of a job, from which `auto` chooses. */
 struct workload {
-    const struct csr *x;  /* rows typical of the job */
+    struct outline data;  /* rows typical of the job */
     clsvm_kernel kernel;  /* the kernel's type */
     double kernel_values; /* about how many it needs */
 
@@ -15,9 +15,9 @@ struct workload {
     double steps, programs;
 };
 
-/* Says that a job on an input of about this many bytes of text is coming, so that a device which it
- * will probably want can start while the input is being read. */
-void context_expect(clsvm_context *context, double input_bytes, bool training);
+/* Says that a job of at least this size is coming, so that its device can start while the input is
+ * being read. It does not sway the choice. */
+void context_expect(clsvm_context *context, const struct workload *least);
 
 /* Whether the job would go to OpenCL, should there be a device. */
 bool context_wants_device(const clsvm_context *context, const struct workload *workload);

@@ -7,6 +7,7 @@
 #include "cli/session.h"
 #include "data/model.h"
 #include "io/data_file.h"
+#include "io/glance.h"
 
 #include <malloc.h>
 #include <math.h>
@@ -214,13 +215,15 @@ static void plan_probabilities(struct job *job)
 
 static void open_job(struct job *job, const char *data_path, const char *model_path)
 {
-    /* The work goes with the product of the two sizes, as that of training does with a square. */
-    double bytes = sqrt(estimate_text_bytes(data_path) * estimate_text_bytes(model_path));
-    context_expect(session.context, bytes, false);
-
     clsvm_error error;
     job->model = clsvm_model_load(session.context, model_path, &error);
     require(job->model, &error);
+    const struct csr *vectors = &job->model->vectors;
+    context_expect(
+        session.context,
+        &(struct workload){.data = csr_outline(vectors),
+                           .kernel = job->model->kernel.type,
+                           .kernel_values = glance_at_file(data_path).rows * vectors->rows});
     job->reader =
         data_reader_open(session.context, data_path, prediction_rules(job->model), &error);
     require(job->reader, &error);

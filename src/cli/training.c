@@ -5,7 +5,9 @@
 #include "cli/hint.h"
 #include "cli/process.h"
 #include "io/data_file.h"
+#include "io/glance.h"
 #include "io/model_file.h"
+#include "solver/forecast.h"
 
 #include <strings.h>
 
@@ -134,10 +136,8 @@ const struct option_spec SOLVER_OPTIONS[] = {
 void training_read(struct training *training, struct session *session, const char *path)
 {
     clsvm_error error;
-    /* With these kernels a large file does not mean a long job. */
-    clsvm_kernel kernel = training->options.kernel;
-    bool light = kernel == CLSVM_LINEAR || kernel == CLSVM_PRECOMPUTED;
-    context_expect(session->context, light ? 0 : estimate_text_bytes(path), true);
+    struct workload least = least_workload(glance_at_file(path), training->options.kernel);
+    context_expect(session->context, &least);
     training->data = read_data(session->context, path, training_rules(&training->options), &error);
     require(training->data, &error);
     if (training->weights_path)

@@ -1,9 +1,19 @@
 #include "data/csr.h"
 
+#include "base/arith.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+struct outline csr_outline(const struct csr *x)
+{
+    struct outline outline = {x->rows, (double)x->start[x->rows] / MAX(x->rows, 1), 0};
+    for (int64_t r = 0; r < x->rows; r += 1 + x->rows / 64)
+        if (x->start[r + 1] > x->start[r])
+            outline.columns = MAX(outline.columns, x->index[x->start[r + 1] - 1]);
+    return outline;
+}
 
 bool csr_copy_rows(struct csr *out, const struct csr *x, struct row_list list, int threads,
                    clsvm_error *error)

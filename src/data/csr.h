@@ -34,6 +34,15 @@ static inline struct row_list all_rows(const struct csr *x)
     return (struct row_list){NULL, x->rows};
 }
 
+/* The rough size of some rows, from which the time of a job is guessed. */
+struct outline {
+    double rows, row_entries;
+    int32_t columns;
+};
+
+/* Its columns are those of a sample of the rows. */
+struct outline csr_outline(const struct csr *x);
+
 /* Makes `out` a copy of some rows of x. */
 bool csr_copy_rows(struct csr *out, const struct csr *x, struct row_list list, int threads,
                    clsvm_error *error);

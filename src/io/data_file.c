@@ -8,8 +8,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 struct data_reader {
     clsvm_context *context;
@@ -136,19 +134,6 @@ clsvm_data *read_data(clsvm_context *context, const char *path, struct row_rules
 clsvm_data *clsvm_data_load(clsvm_context *context, const char *path, clsvm_error *error)
 {
     return read_data(context, path, (struct row_rules){.optional_labels = true}, error);
-}
-
-double estimate_text_bytes(const char *path)
-{
-    struct stat status;
-    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0 ||
-        !S_ISREG(status.st_mode))
-        return 0;
-    clsvm_error ignored;
-    struct input *input = input_open(path, "input file", &ignored);
-    double bytes = input ? (double)input->pending.length + source_remaining(&input->source) : 0;
-    input_free(input);
-    return bytes;
 }
 
 /* ---- Weights ---- */

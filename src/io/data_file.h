@@ -39,10 +39,6 @@ clsvm_data *read_data(clsvm_context *context, const char *path, struct row_rules
 /* Reads one weight, zero or more, for each row of the data, and stores them there. */
 bool read_weights(const char *path, clsvm_data *data, clsvm_error *error);
 
-/* About how many bytes of text a file holds, for context_expect(). It reads nothing from a pipe,
- * and gives 0 for that and for a file that cannot be opened. */
-double estimate_text_bytes(const char *path);
-
 /* ---- Streaming ---- */
 
 struct data_reader;

@@ -1,6 +1,7 @@
 libcore_la_SOURCES += \
 	src/io/data_file.c src/io/data_file.h \
 	src/io/destination.c src/io/destination.h \
+	src/io/glance.c src/io/glance.h \
 	src/io/input.c src/io/input.h \
 	src/io/mistakes.c src/io/mistakes.h \
 	src/io/model_file.h src/io/model_read.c src/io/model_write.c \

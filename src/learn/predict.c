@@ -119,8 +119,9 @@ void clsvm_predictor_free(clsvm_predictor *predictor)
 
 static bool choose_backend(clsvm_predictor *self, double kernel_values, clsvm_error *error)
 {
-    struct workload workload = {
-        .x = &self->vectors, .kernel = self->kernel.type, .kernel_values = kernel_values};
+    struct workload workload = {.data = csr_outline(&self->vectors),
+                                .kernel = self->kernel.type,
+                                .kernel_values = kernel_values};
     struct backend *backend = context_backend(self->context, &workload, error);
     if (!backend || backend == self->backend)
         return backend != NULL;

@@ -24,18 +24,24 @@ static const double TRIAL_SHARE = 1.0 / 64;
 static const double FEWEST_ROWS = 64;
 static const double MOST_ROWS = 1024;
 
-static struct workload workload_at(const struct csr *x, const struct kernel *kernel,
+static struct workload workload_at(struct outline data, clsvm_kernel kernel,
                                    const struct solver_options *options, struct rates rates)
 {
     double rows = options->mean_rows, programs = (double)options->programs;
     double squares = programs * rows * rows;
-    return (struct workload){.x = x,
-                             .kernel = kernel->type,
+    return (struct workload){.data = data,
+                             .kernel = kernel,
                              .kernel_values = squares * MIN(ROWS_PER_STEP * rates.steps,
                                                             ROWS_PER_VECTOR * rates.vectors),
-                             .table_values = MIN(squares, (double)x->rows * x->rows),
+                             .table_values = MIN(squares, data.rows * data.rows),
                              .steps = programs * rows * rates.steps,
                              .programs = programs};
+}
+
+struct workload least_workload(struct outline data, clsvm_kernel kernel)
+{
+    struct solver_options one = {.programs = 1, .mean_rows = data.rows};
+    return workload_at(data, kernel, &one, EASY);
 }
 
 /* By the golden ratio, which keeps an even share of any run of rows, and of any period in them. */
@@ -121,9 +127,10 @@ bool forecast_workload(struct workload *workload, clsvm_context *context, const 
                        const struct kernel *kernel, const struct solver_options *options,
                        const struct program *programs, int32_t count, clsvm_error *error)
 {
-    struct workload least = workload_at(x, kernel, options, EASY);
-    struct workload most = workload_at(x, kernel, options, HARD);
-    *workload = workload_at(x, kernel, options, USUAL);
+    struct outline data = csr_outline(x);
+    struct workload least = workload_at(data, kernel->type, options, EASY);
+    struct workload most = workload_at(data, kernel->type, options, HARD);
+    *workload = workload_at(data, kernel->type, options, USUAL);
     if (count == 0 || !context_wants_device(context, &most) ||
         context_wants_device(context, &least))
         return true;
@@ -140,7 +147,7 @@ bool forecast_workload(struct workload *workload, clsvm_context *context, const 
     bool ok = thin_out(&trial, largest, share, &pool, error) &&
               solve_trial(&trial, context_cpu(context), x, kernel, options, error);
     if (ok)
-        *workload = workload_at(x, kernel, options, rates_of(&trial, rows, share));
+        *workload = workload_at(data, kernel->type, options, rates_of(&trial, rows, share));
     pool_free(&pool);
     return ok;
 }

@@ -5,6 +5,9 @@
 #include "backend/context.h"
 #include "solver/solver.h"
 
+/* What training on such rows takes even if the problem is an easy one. */
+struct workload least_workload(struct outline data, clsvm_kernel kernel);
+
 /* Work goes with the share of rows that become support vectors, which the shape of a job does not
  * show. Where that share would sway the choice, a thinned copy of the largest of these programs is
  * solved on the CPU to find it. There need be no programs. */

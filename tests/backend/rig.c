@@ -103,8 +103,7 @@ int rig_first_opencl_variant(void)
 
 struct backend *start_backend(clsvm_context *context)
 {
-    struct csr x = random_csr(1, 1, 1);
-    struct workload workload = {.x = &x, .kernel = CLSVM_RBF, .kernel_values = 1};
+    struct workload workload = {.kernel = CLSVM_RBF, .kernel_values = 1};
     struct backend *backend = context_backend(context, &workload, &test_error);
     REQUIRE(backend);
     return backend;

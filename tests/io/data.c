@@ -2,6 +2,7 @@
 #include "io/data_file.h"
 
 #include "base/arith.h"
+#include "io/glance.h"
 #include "io/input.h"
 #include "tests/io/files.h"
 
@@ -278,15 +279,20 @@ START_TEST(reads_weights)
 }
 END_TEST
 
-START_TEST(estimates_the_size_of_the_text)
+START_TEST(a_glance_foretells_the_outline)
 {
     struct csr x = random_csr(3000, 30, 0.3);
-    write_rows("data", &x, "\n");
-    double bytes = (double)read_bytes("data").length;
-    ck_assert(estimate_text_bytes("data") == bytes);
-    run_shell("gzip data && mkfifo pipe");
-    ck_assert_double_eq_tol(estimate_text_bytes("data.gz"), bytes, 0.2 * bytes);
-    ck_assert(estimate_text_bytes("pipe") == 0 && estimate_text_bytes("absent") == 0);
+    struct outline truth = csr_outline(&x);
+    write_rows("data", &x, LINE_ENDS[_i]);
+    run_shell("gzip --keep data && mkfifo pipe && : >empty");
+    for (int packed = 0; packed < 2; packed++) {
+        struct outline seen = glance_at_file(packed ? "data.gz" : "data");
+        ck_assert_double_eq_tol(seen.rows, truth.rows, 0.25 * truth.rows);
+        ck_assert_double_eq_tol(seen.row_entries, truth.row_entries, 0.2 * truth.row_entries);
+        ck_assert_int_eq(seen.columns, truth.columns);
+    }
+    ck_assert(glance_at_file("pipe").rows == 0 && glance_at_file("absent").rows == 0 &&
+              glance_at_file("empty").rows == 0);
 }
 END_TEST
 
@@ -315,6 +321,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, keeps_track_of_missing_labels);
     tcase_add_test(tests, checks_precomputed_rows);
     tcase_add_test(tests, reads_weights);
-    tcase_add_test(tests, estimates_the_size_of_the_text);
+    tcase_add_loop_test(tests, a_glance_foretells_the_outline, 0, COUNT_OF(LINE_ENDS));
     tcase_add_test(tests, names_what_cannot_be_read);
 }
