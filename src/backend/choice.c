@@ -14,7 +14,7 @@ static const double GPU_START = 0.46;
 static const double GPU_CALL = 0.005;
 
 /* A server's core, in a whole job, against the products that costs.h was fitted to. */
-static const double SLOWNESS = 3.8;
+static const double SLOWNESS[] = {[FORM_DENSE] = 2.6, [FORM_SPARSE] = 3.1};
 
 /* What a step takes beyond the GPU's time. */
 static const double STEP_SECONDS = 0.8e-6;
@@ -142,7 +142,7 @@ static double cpu_seconds(const struct backend *cpu, const struct workload *work
     else if (workload->table_values > 0)
         reads = MIN(reads, workload->table_values * (cost + TABLE_WRITE) + workload->kernel_values);
     double speedup = pow(cpu->threads, workload->programs > 1 ? 0.95 : 0.85);
-    return reads * SLOWNESS * TABLE_READ_TIME * 1e-9 / speedup +
+    return reads * SLOWNESS[layout.form] * TABLE_READ_TIME * 1e-9 / speedup +
            workload->steps * STEP_SECONDS / CLAMP(workload->programs, 1, cpu->threads);
 }
 

@@ -4,25 +4,37 @@
 
 #include <math.h>
 
-/* What a program takes, for each of its rows. */
+/* What a program of n rows takes: kernel values for each of n^2, and steps for each of n. */
 struct rates {
-    double vectors, steps;
+    double values, steps;
 };
 
-static const struct rates EASY = {0.02, 0.1}, USUAL = {0.2, 1}, HARD = {1, 50};
+static const struct rates EASY = {0.14, 0.1}, USUAL = {1.4, 1}, HARD = {20, 50};
 
-/* The kernel rows that are computed for each step; and at most, for each support vector, since late
- * steps move the same few variables over and over. */
+/* Kernel values go with the share of support vectors and with the root of the steps for each row.
+ * Against a trial's they fall with a power of the number of rows, as the margin narrows. This fit
+ * to 47 problems of all types is typically off by a factor of 1.7. */
+static const double VALUES_FACTOR = 3.8;
+static const double THINNING_POWER = 0.12;
+
+/* A step needs no more kernel rows than this, refreshes included. */
 static const double ROWS_PER_STEP = 2.5;
-static const double ROWS_PER_VECTOR = 7;
 
-/* Rates fall with this power of the number of rows, as the margin narrows. */
-static const double THINNING_POWER = 0.1;
+/* A small trial decides, unless its being off by this factor would sway the choice. */
+static const double TRIAL_ROWS[] = {512, 2048};
+static const double TRIAL_ERROR = 3;
 
-/* A trial has about this share of the job's kernel values, within limits on its rows. */
+/* A trial has at most this share of the job's kernel values, or else the fewest rows. */
 static const double TRIAL_SHARE = 1.0 / 64;
 static const double FEWEST_ROWS = 64;
-static const double MOST_ROWS = 1024;
+
+/* The job in question. */
+struct forecast {
+    clsvm_context *context;
+    const struct csr *x;
+    const struct kernel *kernel;
+    const struct solver_options *options;
+};
 
 static struct workload workload_at(struct outline data, clsvm_kernel kernel,
                                    const struct solver_options *options, struct rates rates)
@@ -31,8 +43,7 @@ static struct workload workload_at(struct outline data, clsvm_kernel kernel,
     double squares = programs * rows * rows;
     return (struct workload){.data = data,
                              .kernel = kernel,
-                             .kernel_values = squares * MIN(ROWS_PER_STEP * rates.steps,
-                                                            ROWS_PER_VECTOR * rates.vectors),
+                             .kernel_values = squares * rates.values,
                              .table_values = MIN(squares, data.rows * data.rows),
                              .steps = programs * rows * rates.steps,
                              .programs = programs};
@@ -81,20 +92,20 @@ static bool thin_out(struct program *thin, const struct program *program, double
 }
 
 /* Solves the program on a copy of its own rows, since laying out all rows would take longer. */
-static bool solve_trial(struct program *trial, struct backend *cpu, const struct csr *x,
-                        const struct kernel *kernel, const struct solver_options *options,
-                        clsvm_error *error)
+static bool solve_trial(struct program *trial, const struct forecast *job, clsvm_error *error)
 {
+    struct backend *cpu = context_cpu(job->context);
     struct csr rows;
-    if (!csr_copy_rows(&rows, x, (struct row_list){trial->row, trial->count}, cpu->threads, error))
+    if (!csr_copy_rows(&rows, job->x, (struct row_list){trial->row, trial->count}, cpu->threads,
+                       error))
         return false;
     for (int32_t v = 0; v < trial->count; v++)
         trial->row[v] = v;
-    struct solver_options brief = {.tolerance = options->tolerance,
+    struct solver_options brief = {.tolerance = job->options->tolerance,
                                    .shrinking = true,
                                    .step_limit = (int64_t)(HARD.steps * trial->count)};
     struct resident resident;
-    bool ok = resident_open(&resident, cpu, &rows, kernel, error) &&
+    bool ok = resident_open(&resident, cpu, &rows, job->kernel, error) &&
               resident_measure(&resident, false, error);
     if (ok) {
         struct wave wave = {.resident = &resident,
@@ -108,14 +119,6 @@ static bool solve_trial(struct program *trial, struct backend *cpu, const struct
     return ok;
 }
 
-static struct rates rates_of(const struct program *trial, double rows, double share)
-{
-    double vectors = 0, scale = pow(share, THINNING_POWER) / (share * rows);
-    for (int32_t v = 0; v < trial->count; v++)
-        vectors += trial->beta[v] != 0;
-    return (struct rates){scale * vectors, scale * (double)trial->steps};
-}
-
 /* Regression has two variables for each row, and no other type has more than one. */
 static double rows_of(const struct program *program)
 {
@@ -123,31 +126,60 @@ static double rows_of(const struct program *program)
     return half > 0 && program->row[0] == program->row[half] ? half : program->count;
 }
 
+static bool try_share(struct rates *rates, const struct forecast *job,
+                      const struct program *program, double share, clsvm_error *error)
+{
+    struct pool pool = {0};
+    struct program trial;
+    bool ok = thin_out(&trial, program, share, &pool, error) && solve_trial(&trial, job, error);
+    if (ok) {
+        double rows = share * rows_of(program), vectors = 0;
+        for (int32_t v = 0; v < trial.count; v++)
+            vectors += trial.beta[v] != 0;
+        rates->steps = (double)trial.steps / rows;
+        rates->values =
+            VALUES_FACTOR * pow(share, THINNING_POWER) * vectors / rows * sqrt(rates->steps);
+        rates->values = MIN(rates->values, ROWS_PER_STEP * rates->steps);
+    }
+    pool_free(&pool);
+    return ok;
+}
+
+static struct workload workload_of(const struct forecast *job, struct rates rates)
+{
+    return workload_at(csr_outline(job->x), job->kernel->type, job->options, rates);
+}
+
+static bool is_close_call(const struct forecast *job, struct rates least, struct rates most)
+{
+    struct workload low = workload_of(job, least), high = workload_of(job, most);
+    return context_wants_device(job->context, &high) && !context_wants_device(job->context, &low);
+}
+
+static struct rates scaled(struct rates rates, double factor)
+{
+    return (struct rates){factor * rates.values, factor * rates.steps};
+}
+
 bool forecast_workload(struct workload *workload, clsvm_context *context, const struct csr *x,
                        const struct kernel *kernel, const struct solver_options *options,
                        const struct program *programs, int32_t count, clsvm_error *error)
 {
-    struct outline data = csr_outline(x);
-    struct workload least = workload_at(data, kernel->type, options, EASY);
-    struct workload most = workload_at(data, kernel->type, options, HARD);
-    *workload = workload_at(data, kernel->type, options, USUAL);
-    if (count == 0 || !context_wants_device(context, &most) ||
-        context_wants_device(context, &least))
-        return true;
+    const struct forecast job = {context, x, kernel, options};
+    const struct program *largest = count > 0 ? programs : NULL;
+    for (int32_t p = 1; p < count; p++)
+        largest = programs[p].count > largest->count ? &programs[p] : largest;
+    double most_rows = options->mean_rows * sqrt(TRIAL_SHARE * (double)options->programs);
 
-    const struct program *largest = programs;
-    for (const struct program *program = programs; program < programs + count; program++)
-        largest = program->count > largest->count ? program : largest;
-    double rows = rows_of(largest);
-    double kept = options->mean_rows * sqrt(TRIAL_SHARE * (double)options->programs);
-    double share = MIN(CLAMP(kept, FEWEST_ROWS, MOST_ROWS) / rows, 1);
-
-    struct pool pool = {0};
-    struct program trial;
-    bool ok = thin_out(&trial, largest, share, &pool, error) &&
-              solve_trial(&trial, context_cpu(context), x, kernel, options, error);
-    if (ok)
-        *workload = workload_at(data, kernel->type, options, rates_of(&trial, rows, share));
-    pool_free(&pool);
-    return ok;
+    struct rates rates = USUAL;
+    bool close = largest && is_close_call(&job, EASY, HARD);
+    for (size_t t = 0; close && t < COUNT_OF(TRIAL_ROWS); t++) {
+        double share = MIN(CLAMP(most_rows, FEWEST_ROWS, TRIAL_ROWS[t]) / rows_of(largest), 1);
+        if (!try_share(&rates, &job, largest, share, error))
+            return false;
+        close = share < 1 && most_rows > TRIAL_ROWS[t] &&
+                is_close_call(&job, scaled(rates, 1 / TRIAL_ERROR), scaled(rates, TRIAL_ERROR));
+    }
+    *workload = workload_of(&job, rates);
+    return true;
 }
