@@ -20,5 +20,5 @@ tests_faults_svm_grid_SOURCES = $(svm_grid_SOURCES) $(fault_sources)
 tests_faults_svm_grid_LDADD = $(svm_grid_LDADD)
 tests_faults_svm_grid_LDFLAGS = $(fault_wraps)
 
-shell_tests += tests/faults/memory.sh tests/faults/opencl.sh
+shell_tests += tests/faults/cache.sh tests/faults/memory.sh tests/faults/opencl.sh
 EXTRA_DIST += tests/faults/each.sh
