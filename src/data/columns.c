@@ -40,12 +40,6 @@ static void number_directly(struct column_map *map, const struct csr *x, size_t 
             columns[index] = map->count++;
 }
 
-static int compare_indices(const void *a, const void *b)
-{
-    int32_t left = *(const int32_t *)a, right = *(const int32_t *)b;
-    return (left > right) - (left < right);
-}
-
 static bool number_by_hash(struct column_map *map, const struct csr *x, clsvm_error *error)
 {
     int64_t entries = x->start[x->rows];

@@ -6,6 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+int compare_indices(const void *a, const void *b)
+{
+    int32_t left = *(const int32_t *)a, right = *(const int32_t *)b;
+    return (left > right) - (left < right);
+}
+
+double csr_value(const struct csr *x, int32_t row, int32_t index)
+{
+    size_t length = (size_t)(x->start[row + 1] - x->start[row]);
+    const int32_t *found =
+        bsearch(&index, x->index + x->start[row], length, sizeof index, compare_indices);
+    return found ? x->value[found - x->index] : 0;
+}
+
 struct outline csr_outline(const struct csr *x)
 {
     struct outline outline = {x->rows, (double)x->start[x->rows] / MAX(x->rows, 1), 0};

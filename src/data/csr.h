@@ -34,6 +34,12 @@ static inline struct row_list all_rows(const struct csr *x)
     return (struct row_list){NULL, x->rows};
 }
 
+/* For qsort() and bsearch(). */
+int compare_indices(const void *a, const void *b);
+
+/* Zero if the row has no such entry. */
+double csr_value(const struct csr *x, int32_t row, int32_t index);
+
 /* The rough size of some rows, from which the time of a job is guessed. */
 struct outline {
     double rows, row_entries;

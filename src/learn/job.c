@@ -5,23 +5,7 @@
 #include "base/clock.h"
 #include "data/model.h"
 #include "learn/calibrate.h"
-
-#include <math.h>
-
-static bool check_serials(const clsvm_data *data, clsvm_error *error)
-{
-    const struct csr *x = &data->x;
-    for (int32_t r = 0; r < x->rows; r++) {
-        if (x->start[r] == x->start[r + 1] || x->index[x->start[r]] != 0)
-            return FAIL(error, CLSVM_ERROR_INPUT,
-                        "row %d: first column must be 0:sample_serial_number", r + 1);
-        double serial = x->value[x->start[r]];
-        if (serial < 1 || serial > data->largest_index || serial != floor(serial))
-            return FAIL(error, CLSVM_ERROR_INPUT, "row %d: sample_serial_number out of range",
-                        r + 1);
-    }
-    return true;
-}
+#include "learn/precomputed.h"
 
 static void warn_of_absent_classes(const struct job *job)
 {
@@ -105,6 +89,8 @@ static void give_notes(const struct job *job)
                      "tolerance is %g",
                      CAUSES[job->worst_outcome], (long long)job->short_programs,
                      (long long)job->programs, job->worst_gap, job->options->tolerance);
+    if (job->short_programs && job->kernel.type == CLSVM_PRECOMPUTED)
+        warn_of_asymmetry(job->context, &job->data->x);
     if (job->thin_programs)
         context_note(job->context,
                      "WARNING: in %lld of %lld problems nu-SVC's margin is thinner than the "

@@ -9,6 +9,7 @@ libcore_la_SOURCES += \
 	src/learn/labels.c src/learn/labels.h \
 	src/learn/metrics.c src/learn/metrics.h \
 	src/learn/options.c src/learn/options.h \
+	src/learn/precomputed.c src/learn/precomputed.h \
 	src/learn/predict.c \
 	src/learn/problem.c src/learn/problem.h \
 	src/learn/split.c src/learn/split.h \

@@ -141,6 +141,18 @@ hints_at_scaling() {
 }
 check 'hints at scaling only where ranges differ' hints_at_scaling
 
+names_an_asymmetry() {
+    printf '%s\n' '1 0:1 1:4 2:6 3:1 4:0' '2 0:2 1:6 2:18 3:0 4:2' '1 0:3 1:1 2:0 3:1 4:0' \
+        '2 0:4 1:0 2:2 3:0 4:3' >even
+    sed '4s/2:2/2:7/' even >uneven
+    svm-train -q -t 4 --max-iter 1 uneven model 2>notes
+    expect_line 'not symmetric: row 2 gives row 4 the value 2, and gets 7' notes
+    svm-train -q -t 4 --max-iter 1 even model 2>notes
+    expect_line 'stopped short' notes
+    expect_no_line symmetric notes
+}
+check 'a precomputed kernel that stops short is checked for symmetry' names_an_asymmetry
+
 shows_progress() {
     noise 20000 >data
     # The data comes late, so that the line is due as soon as training starts.

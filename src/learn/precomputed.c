@@ -1,0 +1,56 @@
+#include "learn/precomputed.h"
+
+#include "backend/context.h"
+#include "base/arith.h"
+
+#include <math.h>
+
+/* Values that were printed with six digits may differ by this share of the largest. */
+static const double ROUNDING = 1e-5;
+
+enum {
+    SAMPLE_ROWS = 1000
+};
+
+bool check_serials(const clsvm_data *data, clsvm_error *error)
+{
+    const struct csr *x = &data->x;
+    for (int32_t r = 0; r < x->rows; r++) {
+        if (x->start[r] == x->start[r + 1] || x->index[x->start[r]] != 0)
+            return FAIL(error, CLSVM_ERROR_INPUT,
+                        "row %d: first column must be 0:sample_serial_number", r + 1);
+        double serial = x->value[x->start[r]];
+        if (serial < 1 || serial > data->largest_index || serial != floor(serial))
+            return FAIL(error, CLSVM_ERROR_INPUT, "row %d: sample_serial_number out of range",
+                        r + 1);
+    }
+    return true;
+}
+
+/* Row a's value in the column of row b. */
+static double value_between(const struct csr *x, int32_t a, int32_t b)
+{
+    return csr_value(x, a, (int32_t)x->value[x->start[b]]);
+}
+
+void warn_of_asymmetry(clsvm_context *context, const struct csr *x)
+{
+    double largest = 0, worst = 0;
+    int32_t first = 0, second = 0, step = DIVIDE_UP(x->rows, SAMPLE_ROWS);
+    for (int32_t a = 0; a < x->rows; a += step)
+        for (int32_t b = a; b < x->rows; b += step) {
+            double value = value_between(x, a, b), error = fabs(value - value_between(x, b, a));
+            largest = MAX(largest, fabs(value));
+            if (error > worst) {
+                worst = error;
+                first = a;
+                second = b;
+            }
+        }
+    if (worst > ROUNDING * largest)
+        context_note(context,
+                     "WARNING: the precomputed kernel is not symmetric: row %d gives row %d the "
+                     "value %g, and gets %g; average the matrix with its transpose",
+                     first + 1, second + 1, value_between(x, first, second),
+                     value_between(x, second, first));
+}
