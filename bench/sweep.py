@@ -36,7 +36,7 @@ def parse_arguments() -> argparse.Namespace:
         type=float,
         default=2,
         metavar="SECONDS",
-        help="a run that is shorter than this is a warm-up, and is repeated",
+        help="stop repeating a command once its runs have taken this long",
     )
     add("--budget", type=float, default=500, metavar="SECONDS", help="for the whole sweep")
     add("--check", action="store_true", help="check the optimality of each model")
@@ -65,7 +65,7 @@ def run_shape(
         result = {"case": row["shape"], "solver": device}
         command = [*arguments.command, "-q", "--timing", "--device", device, *options]
         try:
-            plan = Plan(warm_ups=1, repeats=1, patience=arguments.patience, timeout=timeout)
+            plan = Plan(warm_ups=1, repeats=3, patience=arguments.patience, timeout=timeout)
             result |= time_training([*command, str(data), str(model)], plan)
             if arguments.check and "-v" not in flags:
                 result |= check_model(None, options, data, model)

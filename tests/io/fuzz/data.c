@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "io/data_file.h"
+#include "io/glance.h"
 #include "io/number.h"
 
 #include <stdlib.h>
@@ -74,6 +75,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (!read_weights(file.path, &weighted, &error))
         check_refusal(&error);
     free(weighted.weights);
+    assert(glance_at_file(file.path).rows >= 0);
     check_numbers(bytes, size);
     close(file.descriptor);
     return 0;
