@@ -77,20 +77,27 @@ void job_release(struct job *job)
     arena_free(&job->arena);
 }
 
-static void give_notes(const struct job *job)
+static void warn_of_short_programs(const struct job *job)
 {
     static const char *const CAUSES[] = {[OUTCOME_STEP_LIMIT] = "reaching max number of iterations",
                                          [OUTCOME_TIME_LIMIT] = "reaching the time limit",
                                          [OUTCOME_STALLED] =
                                              "double precision cannot resolve the tolerance"};
+    bool asymmetric =
+        job->kernel.type == CLSVM_PRECOMPUTED && warn_of_asymmetry(job->context, &job->data->x);
+    context_note(job->context,
+                 "WARNING: %s: %lld of %lld problems stopped short, at a gap of %.3g where the "
+                 "tolerance is %g",
+                 asymmetric && job->worst_outcome == OUTCOME_STALLED ? "making no progress"
+                                                                     : CAUSES[job->worst_outcome],
+                 (long long)job->short_programs, (long long)job->programs, job->worst_gap,
+                 job->options->tolerance);
+}
+
+static void give_notes(const struct job *job)
+{
     if (job->short_programs)
-        context_note(job->context,
-                     "WARNING: %s: %lld of %lld problems stopped short, at a gap of %.3g where the "
-                     "tolerance is %g",
-                     CAUSES[job->worst_outcome], (long long)job->short_programs,
-                     (long long)job->programs, job->worst_gap, job->options->tolerance);
-    if (job->short_programs && job->kernel.type == CLSVM_PRECOMPUTED)
-        warn_of_asymmetry(job->context, &job->data->x);
+        warn_of_short_programs(job);
     if (job->thin_programs)
         context_note(job->context,
                      "WARNING: in %lld of %lld problems nu-SVC's margin is thinner than the "

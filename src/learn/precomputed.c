@@ -33,7 +33,7 @@ static double value_between(const struct csr *x, int32_t a, int32_t b)
     return csr_value(x, a, (int32_t)x->value[x->start[b]]);
 }
 
-void warn_of_asymmetry(clsvm_context *context, const struct csr *x)
+bool warn_of_asymmetry(clsvm_context *context, const struct csr *x)
 {
     double largest = 0, worst = 0;
     int32_t first = 0, second = 0, step = DIVIDE_UP(x->rows, SAMPLE_ROWS);
@@ -47,10 +47,13 @@ void warn_of_asymmetry(clsvm_context *context, const struct csr *x)
                 second = b;
             }
         }
-    if (worst > ROUNDING * largest)
-        context_note(context,
-                     "WARNING: the precomputed kernel is not symmetric: row %d gives row %d the "
-                     "value %g, and gets %g; average the matrix with its transpose",
-                     first + 1, second + 1, value_between(x, first, second),
-                     value_between(x, second, first));
+    if (worst <= ROUNDING * largest)
+        return false;
+
+    context_note(context,
+                 "WARNING: the precomputed kernel is not symmetric: row %d gives row %d the "
+                 "value %g, and gets %g; average the matrix with its transpose",
+                 first + 1, second + 1, value_between(x, first, second),
+                 value_between(x, second, first));
+    return true;
 }

@@ -6,9 +6,9 @@
 
 bool check_serials(const clsvm_data *data, clsvm_error *error);
 
-/* Names the two rows of a sample that disagree the most about their kernel value, if it is by more
- * than rounding. Many such matrices still train, so this is for when one has not. The serials must
- * have been checked. */
-void warn_of_asymmetry(clsvm_context *context, const struct csr *x);
+/* If two rows of a sample disagree about their kernel value by more than rounding, names the worst
+ * pair and gives true. Many such matrices still train, so this is for when one has not. The serials
+ * must have been checked. */
+bool warn_of_asymmetry(clsvm_context *context, const struct csr *x);
 
 #endif
