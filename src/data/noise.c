@@ -43,7 +43,9 @@ double kernel_noise(const struct kernel *kernel, const struct layout *layout, do
     /* The kernel function rounds, and so does a short run of a weighted sum whose terms agree in
      * sign. */
     double function = 16 * unit * magnitude;
-    if (precision == PRECISION_DIFFERENCES)
+    /* Where a dot product is large enough to err in double, tanh has long been flat. */
+    bool flat = kernel->type == CLSVM_SIGMOID && precision != PRECISION_FLOAT;
+    if (precision == PRECISION_DIFFERENCES || flat)
         return function + dot;
     if (!(largest_norm < DBL_MAX / 4))
         return INFINITY;

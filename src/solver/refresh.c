@@ -1,5 +1,6 @@
 #include "solver/refresh.h"
 
+#include "solver/outliers.h"
 #include "solver/rounding.h"
 #include "solver/sums.h"
 
@@ -73,6 +74,7 @@ static void continue_refresh(const struct wave *wave, struct task *task)
     if (exact)
         learn_from_error(wave, task, error);
     task->overflowed = !task_survey(task);
+    mute_outliers(wave, task);
     task->request = choose_refresh(wave, task);
 }
 

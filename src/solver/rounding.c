@@ -126,27 +126,6 @@ static void compare_answers(const struct wave *wave, struct task *task)
     task->unmeasured = 0;
 }
 
-/* The longest rows often have the smallest coefficients, so each counts with its own length. */
-double hidden_gap(const struct wave *wave, const struct task *task)
-{
-    const struct resident *resident = wave->resident;
-    const struct program *program = task->program;
-    double bound = task_rounding(task) / GENEROSITY;
-    if (wave->precision == PRECISION_FLOAT || bound <= wave->options->tolerance)
-        return 0;
-    const double *norms = resident->matrices[wave->precision]->norms;
-    if (!norms)
-        return bound;
-    double largest = kernel_magnitude(&resident->kernel, resident->layout.largest_norm);
-    double longest = 0, squares = 0;
-    for (int32_t v = 0; v < program->count; v++) {
-        double share = kernel_magnitude(&resident->kernel, norms[program->row[v]]) / largest;
-        longest = program->beta[v] != 0 ? MAX(longest, share) : longest;
-        squares += share * program->beta[v] * program->beta[v];
-    }
-    return task->noise * sqrt(longest * squares) / GENEROSITY;
-}
-
 bool calibrate_noise(struct wave *wave, clsvm_error *error)
 {
     each_open_task(wave, request_in_float);

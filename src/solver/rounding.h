@@ -43,9 +43,6 @@ void allow_for_equal_rows(const struct wave *wave, struct task *task);
 /* Raises the noise if an exact check has found a larger error than the doubts allowed. */
 void learn_from_error(const struct wave *wave, struct task *task, double error);
 
-/* The gap that rounding may hide from a task even in double. */
-double hidden_gap(const struct wave *wave, const struct task *task);
-
 /* After a pass: measures the noise of those tasks that gain by it, or whose measure is out of date.
  */
 bool calibrate_noise(struct wave *wave, clsvm_error *error);

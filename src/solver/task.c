@@ -1,5 +1,6 @@
 #include "solver/task.h"
 
+#include <float.h>
 #include <math.h>
 
 /* A variable at a bound stays active while its slope is within this share of the gap from the
@@ -13,6 +14,10 @@ static const double SAMPLED_BAND = 0.2;
 /* When the violators are fewer than this share of the support vectors, mending them moves the other
  * slopes less, as the root of their number, and the band narrows with it. */
 static const double FEW_VIOLATORS = 0.1;
+
+/* A move of beta by less than this share of its length only stirs the rounding: it is no descent.
+ */
+static const double LEAST_MOVE = 16 * DBL_EPSILON;
 
 /* A task's arrays, for each variable. */
 enum {
@@ -107,6 +112,13 @@ static struct slopes active_slopes(const struct task *task)
 bool task_survey(struct task *task)
 {
     return find_standing(&task->standing, all_slopes(task));
+}
+
+void task_adopt_slopes(struct task *task)
+{
+    for (int32_t a = 0; task->running && a < task->active.count; a++)
+        task->active.slope[a] = task->slope[task->variable[a]];
+    find_standing(&task->standing, task->running ? active_slopes(task) : all_slopes(task));
 }
 
 int32_t task_violators(const struct task *task, double tolerance)
@@ -238,7 +250,7 @@ bool task_absorb(struct task *task)
     task->path += path;
     task->travel += travel;
     task->moves += active->moves;
-    task->descent += descent;
+    task->descent += sqrt(path) > LEAST_MOVE * task->size ? descent : 0;
     program->steps += active->steps;
     return find_standing(&task->standing, active_slopes(task));
 }

@@ -96,6 +96,9 @@ void task_begin(struct task *task);
 /* Sets the standing from all variables. False if a slope is not finite. */
 bool task_survey(struct task *task);
 
+/* After a change to task->slope: passes it on to the active variables, and sets the standing. */
+void task_adopt_slopes(struct task *task);
+
 /* The slopes at which variables are wanted in the next pass. */
 struct wanted task_wanted(const struct task *task, double tolerance);
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "solver/momentum.h"
+#include "solver/outliers.h"
 #include "solver/refresh.h"
 #include "solver/rounding.h"
 #include "solver/sums.h"
@@ -137,6 +138,7 @@ static void end_epoch(const struct wave *wave, struct task *task)
         return;
 
     task->overflowed = !task_absorb(task);
+    mute_outliers(wave, task);
     task->work += (double)active->steps * step_cost(wave) +
                   (double)active->moves * active->count * (wave->table ? 1 : entry_cost(wave));
     check_limits(wave, task);

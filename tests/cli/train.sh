@@ -141,6 +141,25 @@ hints_at_scaling() {
 }
 check 'hints at scaling only where ranges differ' hints_at_scaling
 
+marked() {
+    scaled breast-cancer
+    awk 'NR % 50 == 7 { $2 = "1:1e15" } 1' train >marked
+}
+
+gives_up_on_rounding() {
+    marked
+    svm-train -q -t 0 marked model 2>notes
+    expect_line 'double precision cannot resolve' notes
+}
+check 'steps that only stir the rounding end the run' gives_up_on_rounding
+
+trusts_a_flat_sigmoid() {
+    marked
+    svm-train -q -t 3 marked model 2>notes
+    expect_no_line . notes
+}
+check 'vast values do not trouble the sigmoid kernel' trusts_a_flat_sigmoid
+
 names_an_asymmetry() {
     printf '%s\n' '1 0:1 1:4 2:6 3:1 4:0' '2 0:2 1:6 2:18 3:0 4:2' '1 0:3 1:1 2:0 3:1 4:0' \
         '2 0:4 1:0 2:2 3:0 4:3' >even

@@ -183,6 +183,32 @@ START_TEST(values_beyond_float)
 }
 END_TEST
 
+/* A marker for a missing value. Beyond 1e9 or so its row's slope is lost in rounding, but the
+ * solution for the other rows hardly depends on how large it is. */
+START_TEST(one_vast_value)
+{
+    clsvm_context *context = open_context(device_of_turn(_i), 0);
+    clsvm_data *data = random_data(300, 6, 1, 2);
+    clsvm_options options = options_for(CLSVM_C_SVC, CLSVM_LINEAR);
+    double sign = _i / 2 ? 1 : -1; /* one of the two makes the row a support vector */
+    data->x.value[0] = sign * 1e6;
+    clsvm_model *mild = must_train(context, data, &options);
+    require_optimal(mild, data, &options);
+    const double *expected = plain_decisions(mild, data);
+    for (int power = 15; power <= 60; power *= 2) {
+        data->x.value[0] = sign * pow(10, power);
+        clsvm_model *model = must_train(context, data, &options);
+        const double *decisions = plain_decisions(model, data);
+        for (int32_t r = 1; r < 300; r++)
+            ck_assert_double_eq_tol(decisions[r], expected[r], 0.02);
+        clsvm_model_free(model);
+    }
+    clsvm_model_free(mild);
+    clsvm_data_free(data);
+    clsvm_context_free(context);
+}
+END_TEST
+
 START_TEST(polynomial_that_overflows)
 {
     clsvm_context *context = open_context(device_of_turn(_i), 0);
@@ -205,5 +231,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, large_cost_and_fine_tolerance, 0, 2);
     tcase_add_loop_test(tests, duplicate_and_contradictory_rows, 0, 2);
     tcase_add_loop_test(tests, values_beyond_float, 0, 4);
+    tcase_add_loop_test(tests, one_vast_value, 0, 4);
     tcase_add_loop_test(tests, polynomial_that_overflows, 0, 2);
 }
