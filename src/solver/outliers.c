@@ -4,8 +4,11 @@
 
 #include <math.h>
 
-/* A row is an outlier if its doubt is this many tolerances. */
-static const double OUTLYING_DOUBT = 100;
+/* The doubt from which a row is an outlier. */
+static double outlying_doubt(const struct wave *wave)
+{
+    return 100 * wave->options->tolerance;
+}
 
 /* A slope's doubt goes with the length of its own row in feature space, and with those of the
  * support vectors. The longest rows often have the smallest coefficients. */
@@ -44,16 +47,11 @@ static double doubt_of(const struct doubts *doubts, int32_t v)
     return doubts->largest * length_of(doubts, v);
 }
 
-static bool may_exceed(const struct wave *wave, const struct task *task, double doubt)
-{
-    return wave->precision != PRECISION_FLOAT && task_rounding(task) > doubt;
-}
-
 void mute_outliers(const struct wave *wave, struct task *task)
 {
     const struct program *program = task->program;
-    double outlying = OUTLYING_DOUBT * wave->options->tolerance;
-    if (!may_exceed(wave, task, outlying) || task->overflowed)
+    double outlying = outlying_doubt(wave);
+    if (!task->muting || task->overflowed)
         return;
     struct doubts doubts = doubts_of(wave, task);
     if (!(doubts.largest > outlying && doubts.largest < INFINITY))
@@ -76,14 +74,29 @@ void mute_outliers(const struct wave *wave, struct task *task)
     task_adopt_slopes(task);
 }
 
+bool begin_muting(const struct wave *wave, struct task *task)
+{
+    if (task->muting || MIN(task->standing.gap, task_rounding(task)) <= outlying_doubt(wave))
+        return false;
+    task->muting = true;
+    task->setbacks = 0;
+    task->best_gap = INFINITY;
+    mute_outliers(wave, task);
+    return true;
+}
+
 double hidden_gap(const struct wave *wave, const struct task *task)
 {
-    if (!may_exceed(wave, task, GENEROSITY * wave->options->tolerance))
+    if (wave->precision == PRECISION_FLOAT ||
+        task_rounding(task) <= GENEROSITY * wave->options->tolerance)
         return 0;
     struct doubts doubts = doubts_of(wave, task);
     double worst = 0;
-    for (int32_t v = 0; v < task->program->count; v++)
-        if (task->program->beta[v] != 0)
-            worst = MAX(worst, doubt_of(&doubts, v));
+    for (int32_t v = 0; v < task->program->count; v++) {
+        double doubt = doubt_of(&doubts, v),
+               level = task->standing.level[task->state[v] / FREEDOMS];
+        if (task->program->beta[v] != 0 || (task->muting && fabs(task->slope[v] - level) < doubt))
+            worst = MAX(worst, doubt);
+    }
     return worst / GENEROSITY;
 }

@@ -1,6 +1,5 @@
 #include "solver/task.h"
 
-#include <float.h>
 #include <math.h>
 
 /* A variable at a bound stays active while its slope is within this share of the gap from the
@@ -14,10 +13,6 @@ static const double SAMPLED_BAND = 0.2;
 /* When the violators are fewer than this share of the support vectors, mending them moves the other
  * slopes less, as the root of their number, and the band narrows with it. */
 static const double FEW_VIOLATORS = 0.1;
-
-/* A move of beta by less than this share of its length only stirs the rounding: it is no descent.
- */
-static const double LEAST_MOVE = 16 * DBL_EPSILON;
 
 /* A task's arrays, for each variable. */
 enum {
@@ -165,11 +160,11 @@ int32_t task_list_suspects(struct task *task, const struct wanted *wanted, doubl
 
 static void begin_pass(struct task *task)
 {
-    task->active.count = task->idle_epochs = task->streak = 0;
+    task->active.count = task->idle_epochs = task->noisy_epochs = task->streak = 0;
     task->descent = task->drift = task->path = task->travel = task->work = 0;
     task->moves = 0;
     task->sampled = false;
-    task->entry_gap = task->standing.gap;
+    task->entry_gap = task->halved_gap = task->standing.gap;
 }
 
 static inline void activate(struct task *task, int32_t v)
@@ -250,7 +245,7 @@ bool task_absorb(struct task *task)
     task->path += path;
     task->travel += travel;
     task->moves += active->moves;
-    task->descent += sqrt(path) > LEAST_MOVE * task->size ? descent : 0;
+    task->descent += descent;
     program->steps += active->steps;
     return find_standing(&task->standing, active_slopes(task));
 }

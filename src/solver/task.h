@@ -49,22 +49,25 @@ struct task {
     int32_t table_at; /* where its variables start in the wave's lasting table, or NO_TABLE */
 
     /* The current pass. */
-    double drift;        /* a bound on how far the weight vector has moved */
-    double path;         /* the sum of the squared changes of beta, epoch by epoch */
-    double travel;       /* the squared distance of beta from where it began */
-    double entry_gap;    /* the gap at which it began */
-    bool sampled;        /* it is over a sample of the variables */
-    double work;         /* spent on it, in the units of entry_cost() */
-    int64_t moves;       /* made in it */
-    double descent;      /* of the objective, doubled, since the end of the last epoch */
-    int32_t streak;      /* epochs in a row that lowered the objective */
-    int32_t idle_epochs; /* in a row that did not lower the objective */
+    double drift;         /* a bound on how far the weight vector has moved */
+    double path;          /* the sum of the squared changes of beta, epoch by epoch */
+    double travel;        /* the squared distance of beta from where it began */
+    double entry_gap;     /* the gap at which it began */
+    double halved_gap;    /* as it was when it had last been halved */
+    bool sampled;         /* it is over a sample of the variables */
+    double work;          /* spent on it, in the units of entry_cost() */
+    int64_t moves;        /* made in it */
+    double descent;       /* of the objective, doubled, since the end of the last epoch */
+    int32_t streak;       /* epochs in a row that lowered the objective */
+    int32_t idle_epochs;  /* in a row that did not lower the objective */
+    int32_t noisy_epochs; /* since the gap was halved, that only stirred the rounding errors */
 
     double noise;      /* the error of a slope for each unit of the 2-norm of beta */
     bool calibrated;   /* the noise was measured, not estimated */
     double unmeasured; /* how far beta has moved since then */
     int32_t setbacks;  /* how often rounding has undone a pass */
     double best_gap;   /* between passes */
+    bool muting;       /* it has stalled once, and now disregards outliers */
     bool running;      /* its pass is not over */
     bool overflowed;   /* a slope is not finite */
     bool finished;

@@ -28,9 +28,14 @@ static const double PASS_COST_SHARE = 0.7;
 /* Within this many tolerances it goes on to the end, in the hope that it is the last. */
 static const double NEARLY_SOLVED = 3;
 
-/* After this many epochs without descent, or setbacks at a precision, rounding has won. */
+/* Rounds that only stir the rounding errors end within this many steps. */
+static const double NOISY_ROUND_STEPS = 8;
+
+/* After this many epochs without descent, or among the rounding errors without halving the gap, or
+ * after this many setbacks at a precision, rounding has won. */
 enum {
     IDLE_EPOCHS = 4,
+    NOISY_EPOCHS = 32,
     FLOAT_SETBACKS = 3,
     EXACT_SETBACKS = 12
 };
@@ -130,6 +135,21 @@ static void check_limits(const struct wave *wave, struct task *task)
         task->program->outcome = OUTCOME_TIME_LIMIT;
 }
 
+/* Among rounding errors the objective may seem to fall for ever, so there the gap must fall too. */
+static bool is_stuck(struct task *task)
+{
+    double gap = task->standing.gap;
+    bool noisy = gap <= task_rounding(task) &&
+                 (double)task->active.steps <= NOISY_ROUND_STEPS * task->active.round_limit;
+    task->idle_epochs = task->descent > 0 ? 0 : task->idle_epochs + 1;
+    task->noisy_epochs += noisy;
+    if (gap < task->halved_gap / 2) {
+        task->halved_gap = gap;
+        task->noisy_epochs = 0;
+    }
+    return task->idle_epochs >= IDLE_EPOCHS || task->noisy_epochs >= NOISY_EPOCHS;
+}
+
 /* Takes in an epoch's results and prepares the next, or ends the task's pass. */
 static void end_epoch(const struct wave *wave, struct task *task)
 {
@@ -142,10 +162,9 @@ static void end_epoch(const struct wave *wave, struct task *task)
     task->work += (double)active->steps * step_cost(wave) +
                   (double)active->moves * active->count * (wave->table ? 1 : entry_cost(wave));
     check_limits(wave, task);
-    task->idle_epochs = task->descent > 0 ? 0 : task->idle_epochs + 1;
+    bool stuck = is_stuck(task);
     task->streak = task->descent > 0 ? task->streak + 1 : MIN(task->streak, CALM_EPOCHS);
     task->descent = 0;
-    bool stuck = task->idle_epochs >= IDLE_EPOCHS;
     task->setbacks += stuck ? FLOAT_SETBACKS : 0;
     task->running = task->standing.gap > MAX(active->tolerance, wave->options->tolerance) &&
                     !stuck && task->program->outcome == OUTCOME_SOLVED &&
@@ -257,9 +276,10 @@ static int32_t close_tasks(struct wave *wave)
             continue;
         check_limits(wave, task);
         note_progress(task);
+        bool stalled = !in_float && task->setbacks >= EXACT_SETBACKS && !begin_muting(wave, task);
         if (task->standing.gap <= wave->options->tolerance)
             task->program->outcome = OUTCOME_SOLVED;
-        else if (!in_float && task->setbacks >= EXACT_SETBACKS)
+        else if (stalled)
             task->program->outcome = OUTCOME_STALLED;
         task->finished = task->standing.gap <= wave->options->tolerance ||
                          task->program->outcome != OUTCOME_SOLVED;
@@ -292,10 +312,11 @@ static void report_task(const struct wave *wave, const struct task *task)
     struct program *program = task->program;
     task_report(task, wave->wants_objective);
     double hidden = hidden_gap(wave, task);
-    if (program->outcome == OUTCOME_SOLVED && hidden > 2 * wave->options->tolerance) {
+    if (hidden <= 2 * wave->options->tolerance)
+        return;
+    program->gap = MAX(program->gap, hidden);
+    if (program->outcome == OUTCOME_SOLVED)
         program->outcome = OUTCOME_STALLED;
-        program->gap = hidden;
-    }
 }
 
 bool wave_solve(struct wave *wave, struct program *programs, int32_t count, clsvm_error *error)
