@@ -7,7 +7,9 @@ tests_backend_multiply_LDADD = tests/backend/librig.la $(TEST_LIBS)
 tests_backend_improve_SOURCES = tests/backend/improve.c
 tests_backend_improve_LDADD = tests/backend/librig.la $(TEST_LIBS)
 
-c_tests += tests/backend/launches
+c_tests += tests/backend/building tests/backend/launches
+tests_backend_building_SOURCES = tests/backend/building.c
+tests_backend_building_LDADD = tests/backend/librig.la $(TEST_LIBS)
 tests_backend_launches_SOURCES = tests/backend/launches.c
 tests_backend_launches_LDADD = tests/backend/librig.la $(TEST_LIBS)
 

@@ -169,6 +169,8 @@ struct matrix *opencl_tabulate(struct backend *backend, const struct kernel *ker
     struct device_matrix *own = NEW(struct device_matrix, 1, error);
     if (!own)
         return NULL;
+    if (count > 0 && blocks[0].rows) /* a table of all rows leaves little else to build */
+        build_for_training(&self->programs, device, matrix, kernel->type, backend->threads);
     size_t total = 0, entries = 0;
     for (int32_t b = 0; b < count; b++) {
         total += (size_t)blocks[b].count;

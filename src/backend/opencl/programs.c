@@ -216,6 +216,7 @@ const struct tiler *tiler_for(struct programs *programs, struct device *device, 
         tiler->add_planes = find_routine(device, program, "add_planes", "reduce", shape.group_size);
     if (!device_ok(device))
         release_tiler(tiler);
+#pragma omp atomic
     programs->build_seconds += clock_seconds() - before;
     return tiler;
 }
@@ -239,8 +240,43 @@ const struct stepper *stepper_for(struct programs *programs, struct device *devi
     stepper->solve = find_routine(device, program, "solve_sets", "smo", shape.group_size);
     if (!device_ok(device))
         release_stepper(stepper);
+#pragma omp atomic
     programs->build_seconds += clock_seconds() - before;
     return stepper;
+}
+
+void build_for_training(struct programs *programs, struct device *device,
+                        const struct matrix *matrix, clsvm_kernel kernel, int threads)
+{
+    enum precision precision = matrix->precision;
+    if (!device->is_gpu || matrix->form == FORM_TABLE ||
+        programs->steppers[MIN(precision, PRECISION_DOUBLE)].program)
+        return;
+    const struct {
+        enum making making;
+        enum form form;
+        enum precision precision;
+    } tilers[] = {{MAKE_PRODUCT, matrix->form, precision},
+                  {MAKE_ROWS, matrix->form, precision},
+                  {MAKE_ROWS, FORM_TABLE, precision},
+                  {MAKE_PRODUCT, matrix->form, PRECISION_DOUBLE}}; /* to check float with */
+    int count = (int)COUNT_OF(tilers) - (precision != PRECISION_FLOAT);
+
+    const struct device shared = *device;
+    double before = clock_seconds(), earlier = programs->build_seconds;
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (int t = 0; t <= count; t++) {
+        struct device own = shared; /* a build changes nothing in it but the error */
+        if (t < count)
+            tiler_for(programs, &own, tilers[t].making, tilers[t].form, tilers[t].precision,
+                      kernel);
+        else
+            stepper_for(programs, &own, precision);
+#pragma omp critical(build_error)
+        if (device_ok(device))
+            device->error = own.error;
+    }
+    programs->build_seconds = earlier + clock_seconds() - before;
 }
 
 void programs_free(struct programs *programs)

@@ -2,6 +2,7 @@
 #ifndef CLSVM_BACKEND_OPENCL_PROGRAMS_H
 #define CLSVM_BACKEND_OPENCL_PROGRAMS_H
 
+#include "backend/backend.h"
 #include "backend/opencl/device.h"
 #include "data/layout.h"
 
@@ -36,6 +37,11 @@ const struct tiler *tiler_for(struct programs *programs, struct device *device, 
                               enum form form, enum precision precision, clsvm_kernel kernel);
 const struct stepper *stepper_for(struct programs *programs, struct device *device,
                                   enum precision precision);
+
+/* Before a job's first rounds or table, builds side by side what training on the matrix usually
+ * needs. It does so only for a GPU, since PoCL's compiler takes one program at a time. */
+void build_for_training(struct programs *programs, struct device *device,
+                        const struct matrix *matrix, clsvm_kernel kernel, int threads);
 
 /* The size of the working sets, without building anything. */
 int32_t largest_set(const struct device *device, enum precision precision);
