@@ -34,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--patience",
         type=float,
-        default=2,
+        default=4,
         metavar="SECONDS",
         help="stop repeating a command once its runs have taken this long",
     )
