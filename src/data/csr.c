@@ -9,7 +9,7 @@
 int compare_indices(const void *a, const void *b)
 {
     int32_t left = *(const int32_t *)a, right = *(const int32_t *)b;
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 double csr_value(const struct csr *x, int32_t row, int32_t index)

@@ -205,7 +205,7 @@ struct entry {
 static int compare_entries(const void *a, const void *b)
 {
     int32_t left = ((const struct entry *)a)->index, right = ((const struct entry *)b)->index;
-    return (left > right) - (left < right);
+    return COMPARE(left, right);
 }
 
 static bool sort_row(struct parser *parser, int32_t *index, double *value, int64_t count)
