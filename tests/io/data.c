@@ -287,7 +287,7 @@ START_TEST(a_glance_foretells_the_outline)
     run_shell("gzip --keep data && mkfifo pipe && : >empty");
     for (int packed = 0; packed < 2; packed++) {
         struct outline seen = glance_at_file(packed ? "data.gz" : "data");
-        ck_assert_double_eq_tol(seen.rows, truth.rows, 0.25 * truth.rows);
+        ck_assert_double_eq_tol(seen.rows, truth.rows, (packed ? 0.2 : 0.1) * truth.rows);
         ck_assert_double_eq_tol(seen.row_entries, truth.row_entries, 0.2 * truth.row_entries);
         ck_assert_int_eq(seen.columns, truth.columns);
     }
